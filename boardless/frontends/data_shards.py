@@ -15,8 +15,8 @@ from boardless.util.paths import files_under
 from boardless.util.reads import files_opened
 from boardless.util.sharding import Shard
 
-FILE_FLAGS = ("file", "inputs", "labels", "expect", "firmware")
-SETTINGS = ("emulator", "seed", "columns", "drop_columns")
+FILE_FLAGS = ("file", "model", "inputs", "labels", "expect", "firmware")
+SETTINGS = ("emulator", "seed", "stub", "columns", "drop_columns")
 
 
 def run_shard(

@@ -65,15 +65,10 @@ def check_model(
     if export:
         exporting.check_free(compiled, Path(export).expanduser())
 
-    whole, original, numbers = given, loaded.original, np.arange(len(given.values))
-    if shard := runner.settings.shard:
-        if graph.states:
-            raise InputError("This model carries state from one input to the next, so no --shard.")
-        rows = shard.rows_of(len(numbers))
-        arrays = [values[rows] for values in given.arrays]
-        given = replace(given, arrays=arrays, origin=f"{given.origin}: {shard}")
-        numbers, answers = numbers[rows], None if answers is None else answers[rows]
-        original = original and replace(original, outputs=[x[rows] for x in original.outputs])
+    given, numbers = given.part(runner.settings.shard, bool(graph.states))
+    answers = None if answers is None else answers[numbers]
+    if original := loaded.original:
+        original = replace(original, outputs=[x[numbers] for x in original.outputs])
 
     harness = Harness(runner, compiled)
     emulators = runner.settings.emulators
@@ -82,7 +77,7 @@ def check_model(
         verify(harness, given.arrays, emulator, numbers)
     for values in outputs:
         if (undefined := np.argwhere(np.isnan(values))).size:
-            explain_nan(graph, whole.arrays, int(numbers[undefined[0, 0]]))
+            explain_nan(graph, given.arrays, int(undefined[0, 0]), numbers)
     result = ModelResult(
         file.name,
         compiled,

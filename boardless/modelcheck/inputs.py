@@ -16,6 +16,7 @@ from boardless.modelcheck.pixels import Range
 from boardless.modelcheck.sources import Rows, Source, check_count, read_rows
 from boardless.project.settings import Settings
 from boardless.util.errors import InputError
+from boardless.util.sharding import Shard
 from boardless.util.text import counted
 
 INPUT_NAMES = ("x", "inputs", "x_test")
@@ -34,6 +35,17 @@ class InputSet:
     def values(self) -> Array:
         """Of the model's first input."""
         return self.arrays[0]
+
+    def part(self, shard: Shard | None, has_state: bool) -> tuple["InputSet", Array]:
+        """The inputs of a shard, or else all, and the place of each among all."""
+        numbers = np.arange(len(self.values))
+        if not shard:
+            return self, numbers
+        if has_state:
+            raise InputError("This model carries state from one input to the next, so no --shard.")
+        rows = shard.rows_of(len(numbers))
+        arrays = [values[rows] for values in self.arrays]
+        return replace(self, arrays=arrays, origin=f"{self.origin}: {shard}"), numbers[rows]
 
 
 def picture_settings(resize: str, scale: str, colours: str, layout: str) -> Pictures:

@@ -28,7 +28,7 @@ class Scored(ABC):
 
     @property
     @abstractmethod
-    def _targets(self) -> Array | None: ...
+    def targets(self) -> Array | None: ...
 
     @property
     def real_outputs(self) -> Array:
@@ -51,7 +51,7 @@ class Scored(ABC):
     @property
     def errors(self) -> Errors | None:
         """Against the target values, or for an autoencoder against its given inputs."""
-        targets = self._targets
+        targets = self.targets
         return None if targets is None else Errors.between(self.real_outputs, targets)
 
     @property
@@ -103,7 +103,7 @@ class ModelResult(Scored):
         return list(map(scaling.dequantize, self.all_outputs, self.compiled.graph.outputs))
 
     @property
-    def _targets(self) -> Array | None:
+    def targets(self) -> Array | None:
         if self.labels is not None:
             return self.labels if self.labels.ndim > 1 else None
         graph = self.compiled.graph
@@ -151,7 +151,7 @@ class ModelResult(Scored):
         if (before := self._classified(rows[0])) and self.accuracy is not None:
             lost = 100 * (before.accuracy - self.accuracy)
             lines.append(f"Accuracy in {name}: {before.accuracy:.2%}; {lost:.2f} points lost")
-        if (targets := self._targets) is not None:
+        if (targets := self.targets) is not None:
             lines.append(f"In {name}: {Errors.between(rows[0], targets)}")
         return lines
 

@@ -78,11 +78,11 @@ def _check_layers(graph: Graph, trace: Values, numbers: Array, emulator: str) ->
                 raise FirmwareError(f"{_culprit(layer, tensor, emulator)}\n{where}")
 
 
-def explain_nan(graph: Graph, inputs: Sequence[Array], number: int) -> None:
+def explain_nan(graph: Graph, inputs: Sequence[Array], row: int, numbers: Array) -> None:
     """Refuses an input that gives NaN, with the layer where that starts: it would prove nothing."""
-    numbers = np.arange(0 if graph.states else number, number + 1)
-    trace = evaluation.run(graph, *(values[numbers] for values in inputs))
-    _require_numbers(graph, trace, graph.layers[-1], numbers)
+    rows = np.arange(0 if graph.states else row, row + 1)
+    trace = evaluation.run(graph, *(values[rows] for values in inputs))
+    _require_numbers(graph, trace, graph.layers[-1], numbers[rows])
 
 
 def _require_numbers(graph: Graph, trace: Values, last: Layer, numbers: Array) -> None:

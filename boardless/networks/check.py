@@ -69,10 +69,15 @@ def check_network(
         answers = (
             None if labels is None else read_labels(labels, len(given.values), ends.outputs[0])
         )
+        given, numbers = given.part(settings.shard, bool(loaded and loaded.graph.states))
         if loaded:
-            proof = Judge(found, loaded.graph, file.name, allowed).prove(given.arrays, fitting.run)
+            judge = Judge(found, loaded.graph, file.name, allowed)
+            proof = judge.prove(given.arrays, fitting.run, numbers)
         else:
-            proof = PythonModel(file, allowed).prove(ends, given.arrays, fitting.run)
+            proof = PythonModel(file, allowed).prove(ends, given.arrays, fitting.run, numbers)
+    notes = [*proof.notes, *fitting.notes, *(loaded.graph.notes if loaded else ())]
+    if settings.shard and not loaded:  # nothing says whether the network has state
+        notes += [f"Not checked: {each}." for each in settings.shard.unchecked]
     result = NetworkResult(
         found,
         launch.board,
@@ -80,9 +85,9 @@ def check_network(
         given,
         proof.outputs,
         proof.comparison,
-        answers,
+        None if answers is None else answers[numbers],
         start.skipped,
-        [*proof.notes, *fitting.notes, *(loaded.graph.notes if loaded else ())],
+        notes,
         inferences.cost,
     )
     if loaded and inferences.cost and not isinstance(found, Exported):

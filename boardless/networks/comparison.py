@@ -46,15 +46,15 @@ class Comparison:
         count = len(values)
         return bool(mismatches(values, self.expected[:count], 2 * self.tolerance[:count]).any())
 
-    def difference(self) -> str:
-        """Empty if there is none."""
+    def difference(self, numbers: Array) -> str:
+        """Empty if there is none. `numbers` has each input's place in the whole data set."""
         wrong = mismatches(self.actual, self.expected, self.tolerance)
         if not wrong.any():
             return ""
         row = int(wrong.any(axis=1).argmax())
         at = row, int(np.where(wrong[row], self.errors[row], -1).argmax())
         return (
-            f"On input {row}, output value {at[1]}: expected {self.expected[at]:.8g} "
+            f"On input {numbers[row]}, output value {at[1]}: expected {self.expected[at]:.8g} "
             f"(tolerance {self.tolerance[at]:.1e}), actual {self.actual[at]:.8g}.\n"
             f"{wrong.any(axis=1).sum():,} of {len(wrong):,} inputs give a wrong output. "
             f"The largest error is {self.errors.max():.3g}."

@@ -50,10 +50,10 @@ class Judge:
         }
         self._original, self._graph = graph, with_weights(graph, self._compressed)
 
-    def prove(self, inputs: Sequence[Array], run: Run) -> Proof:
-        """Raises an error unless the network is the model."""
+    def prove(self, inputs: Sequence[Array], run: Run, numbers: Array) -> Proof:
+        """Raises an error unless the network is the model. It names the inputs by `numbers`."""
         outputs = run(inputs)
-        comparison = self._compare(inputs, outputs)
+        comparison = self._compare(inputs, outputs, numbers)
         if self._given != Allowance():
             note = "The tolerance was widened, so this does not show that the weights are the same."
             return Proof(outputs, comparison, [note])
@@ -66,14 +66,14 @@ class Judge:
             notes.append(f"{len(probes[0])} more inputs were run, since these show too little.")
         return Proof(outputs, comparison, [*notes, *self._notes(inputs, outputs)])
 
-    def _compare(self, inputs: Sequence[Array], outputs: list[Array]) -> Comparison:
+    def _compare(self, inputs: Sequence[Array], outputs: list[Array], numbers: Array) -> Comparison:
         graph = self._graph
         expected = outputs_of(graph, inputs)
         if (undefined := np.argwhere(np.isnan(np.hstack(expected)))).size:
-            explain_nan(graph, inputs, int(undefined[0, 0]))
+            explain_nan(graph, inputs, int(undefined[0, 0]), numbers)
         rounding = tolerances(graph, inputs, expected, self._network.is_bit_exact)
         comparison = Comparison.of(expected, outputs, rounding, self._given)
-        if difference := comparison.difference():
+        if difference := comparison.difference(numbers):
             self._require_same_kind(difference)
             raise FirmwareError("\n".join([self._other, difference, self._whereabouts()]))
         return comparison
@@ -125,8 +125,8 @@ class Judge:
         else:
             are_defined = np.isfinite(np.hstack(outputs_of(self._graph, probes))).all(axis=1)
             probes, replies = ([x[are_defined] for x in side] for side in (probes, replies))
-        if len(probes[0]):
-            hidden = self._hidden(hidden, probes, self._compare(probes, replies))
+        if count := len(probes[0]):
+            hidden = self._hidden(hidden, probes, self._compare(probes, replies, np.arange(count)))
         if hidden:
             raise InputError(
                 f"The outputs match {self._label}, but that is no proof: on these inputs they "

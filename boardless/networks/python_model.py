@@ -21,7 +21,7 @@ class PythonModel:
     def __init__(self, file: Path, given: Allowance) -> None:
         self._reference, self._label, self._given = Reference(file), file.name, given
 
-    def prove(self, ends: Ends, inputs: Sequence[Array], run: Run) -> Proof:
+    def prove(self, ends: Ends, inputs: Sequence[Array], run: Run, numbers: Array) -> Proof:
         real = map(scaling.dequantize, inputs, ends.inputs)
         rows = [self._predict(ends, sample) for sample in zip(*real, strict=True)]
         expected = [np.stack(values) for values in zip(*rows, strict=True)]
@@ -32,7 +32,7 @@ class PythonModel:
             rounding.append(unknown_arithmetic_error(largest, SINGLE) + step)
         outputs = run(inputs)
         comparison = Comparison.of(expected, outputs, rounding, self._given)
-        if difference := comparison.difference():
+        if difference := comparison.difference(numbers):
             raise FirmwareError(
                 f"The network does not match {self._label}.\n{difference}\nBoardless cannot see "
                 "how a Python function rounds: --rtol and --atol allow more."

@@ -40,7 +40,7 @@ class NetworkResult(Scored):
         return float(self.comparison.errors.max())
 
     @property
-    def _targets(self) -> Array | None:
+    def targets(self) -> Array | None:
         return self.labels if self.labels is not None and self.labels.ndim > 1 else None
 
     def __str__(self) -> str:

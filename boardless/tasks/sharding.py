@@ -11,7 +11,7 @@ from boardless.util.errors import InputError
 from boardless.util.sharding import parse_shard
 
 SHARD_FLAG = {"shard": "Check one part of the inputs, such as 2/4; `merge` joins the parts."}
-NOT_SHARDED = ("export", "save_outputs", "function", "model")
+NOT_SHARDED = ("export", "save_outputs")
 
 
 def sharding(task: Callable[..., object]) -> Callable[..., None]:

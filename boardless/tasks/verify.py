@@ -52,7 +52,7 @@ def verify(
     scale: str = "",
     colours: str = "rgb",
     layout: str = "hwc",
-) -> None:
+) -> object:
     """Check any firmware against a text file, a Python reference, a model or a lesson's answers."""
     given: dict[str, Any] = {"model": model, "network": network, "labels": labels}
     given |= {"int8": int8, "raw": raw, "stateful": stateful, "first_lines": first_lines}
@@ -85,3 +85,4 @@ def verify(
         **options,
     )
     print(verdict, flush=True)
+    return verdict

@@ -22,6 +22,12 @@ class Shard(NamedTuple):
         """Every nth, so that data which is sorted by class gives each shard some of each."""
         return slice(self.number - 1, None, self.total)
 
+    @property
+    def unchecked(self) -> list[str]:
+        """What a pass leaves open, if the firmware may have state."""
+        state = f"any state that the inputs outside {self} would have left"
+        return [state] if self.total > 1 else []
+
     def rows_of(self, count: int) -> slice:
         if count < self.total:
             raise InputError(f"There are {self.total} shards, and only {count} inputs.")

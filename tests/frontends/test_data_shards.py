@@ -24,6 +24,11 @@ int main(void)
     }
 }
 """
+ONE_WRONG = """\
+numbers = iter(range(1, 100))
+def random_input(rng): return next(numbers)
+def twice(x): return 2 * x + (x == 4)
+"""
 
 
 def test_the_merged_accuracy_is_that_of_the_whole(cli, tmp_path):
@@ -35,7 +40,7 @@ def test_the_merged_accuracy_is_that_of_the_whole(cli, tmp_path):
     for shard, count in (("1/2", 5), ("2/2", 4)):
         assert f"on {count} inputs matched" in cli(*model, "--shard", shard, cwd=tmp_path).output
     merged = cli("merge", cwd=tmp_path)
-    scores = re.search(r"(?s)Accuracy: .*?\n\n", whole)[0].strip()
+    scores = re.search(r"(?s)Accuracy: .*?WARNING.*?\n", whole)[0]  # the labels are random
     assert (merged.returncode, scores in merged.output) == (0, True), merged.output
 
 
@@ -55,6 +60,19 @@ def test_a_wrong_row_fails_its_shard_and_the_merge(cli, tmp_path):
     assert cli(*verify, "--shard", "1/2", "--rtol", "0.01", cwd=tmp_path).returncode == 0
     merged = cli("merge", cwd=tmp_path)
     assert (merged.returncode, "--rtol differs" in merged.output) == (2, True), merged.output
+
+
+def test_a_functions_shards_divide_the_random_inputs_of_one_run(cli, tmp_path):
+    (tmp_path / "twice.c").write_text("int twice(int x) { return 2 * x; }")
+    (tmp_path / "twice.py").write_text(ONE_WRONG)
+    verify = ("verify", "--firmware", "twice.c", "--expect", "twice.py", "--function", "twice")
+    verify += ("--count", "5", *QEMU)
+    first, second = (cli(*verify, "--shard", shard, cwd=tmp_path) for shard in ("1/2", "2/2"))
+    assert (first.returncode, "on 3 inputs" in first.output) == (0, True), first.output
+    assert "any state that the inputs outside shard 1 of 2" in first.output
+    merged = cli("merge", cwd=tmp_path)
+    for ran in (second, merged):
+        assert (ran.returncode, "random input 4 (seed 0): x = 4" in ran.output) == (1, True)
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ import pytest
 from networks.stand_ins import INPUTS
 from robot import run
 
-from boardless import Bench, InputError
+from boardless import Bench, FirmwareError, InputError
 from boardless.frontends.pytest_bench import PytestBench
+from boardless.util.sharding import Shard
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,28 @@ def test_the_task_reports_accuracy_and_both_costs(cli, data):
         assert weights_bytes < flash < weights_bytes + 4000
         assert 4 * (24 + 4) <= ram < 400
         assert macs < instructions < cycles < 100 * macs
+
+
+def test_merged_shards_give_the_accuracy_of_one_run(cli, data):
+    flags = "--firmware", "app.elf", "--model", "net.tflite", "--emulator", "qemu"
+    flags += "--inputs", "x.csv", "--labels", "y.npy"
+    for shard in ("1/2", "2/2"):
+        assert "on 10 inputs matched" in cli("verify", *flags, "--shard", shard, cwd=data).output
+    merged = cli("merge", cwd=data)
+    assert (merged.returncode, "90.00% (18 of 20)" in merged.output) == (0, True), merged.output
+
+
+def test_a_shard_names_a_wrong_input_by_its_place_in_the_whole(data, weights, tmp_path):
+    x = np.zeros((6, INPUTS), np.float32)
+    x[3] = 1
+    (constant := tmp_path / "constant.py").write_text(
+        f"def predict(x): return {weights.predict(x)[0].tolist()}"
+    )
+    first, second = (Bench(data, "qemu", shard=Shard(number, 2)) for number in (1, 2))
+    passed = first.verify_model(data / "app.elf", constant, inputs=x)
+    assert "Not checked: any state that the inputs outside shard 1 of 2" in str(passed)
+    with pytest.raises(FirmwareError, match="On input 3, "):
+        second.verify_model(data / "app.elf", constant, inputs=x)
 
 
 def test_robot_has_the_keyword_and_the_limits(data):

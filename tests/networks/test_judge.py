@@ -145,11 +145,11 @@ def test_a_deep_float_network_shows_one_percent_by_its_outputs_alone(seed):
         other = read_tflite(made.file())
         return lambda inputs: [reference.run(other, *inputs)[other.output].reshape(-1, 5)]
 
-    judge.prove([x], chip_with(network()))
+    judge.prove([x], chip_with(network()), np.arange(len(x)))
     changed = network()
     changed.ops[seed % 5].inputs[1].data[:] *= 1.01
     with pytest.raises(FirmwareError):
-        judge.prove([x], chip_with(changed))
+        judge.prove([x], chip_with(changed), np.arange(len(x)))
 
 
 def test_channels_and_types_that_the_vendor_changed_are_converted():

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,13 @@ class FunctionCheck:
         """On the rows of a file of inputs, or else on `count` random ones."""
         if count < 1:
             raise InputError(f"The count of inputs must be at least 1, and is {count}.")
-        seed = self._chip.launch.settings.seed
+        seed, shard = self._chip.launch.settings.seed, self._chip.launch.settings.shard
         inputs = self.source.from_rows(rows, seed) if rows else self.source.random(count, seed)
-        for _, (label, named) in zip(progress(rows or range(count), "input"), inputs, strict=True):
+        numbers = range(len(rows) or count)
+        if shard:  # all are drawn, so that each input is the one that a whole run has there
+            numbers = numbers[shard.rows_of(len(numbers))]
+            inputs = islice(inputs, numbers.start, None, numbers.step)
+        for _, (label, named) in zip(progress(numbers, "input"), inputs, strict=True):
             self._check_one(named, label)
         if not self.numbers:
             raise InputError(f"Nothing was compared: {self._name}() of {self._path} gives nothing.")

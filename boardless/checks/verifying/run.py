@@ -80,8 +80,6 @@ def verify(
         verdict = _check_text(chip, AnswerCheck(Reference(source), against, tolerance))
     else:
         raise InputError(f"{source} has no ANSWERS to compare plain text with: give --expect.")
-    if shard and shard.total > 1:
-        verdict.unchecked.append(f"any state that the inputs outside {shard} would have left")
     conclude(chip, verdict)
     return verdict
 
@@ -205,6 +203,8 @@ def _labelled(rows: Sequence[Any]) -> Iterator[tuple[str, Any]]:
 
 
 def conclude(chip: Chip, verdict: Verdict) -> None:
+    if shard := chip.launch.settings.shard:
+        verdict.unchecked += shard.unchecked
     verdict.unchecked += chip.console.target.unchecked()  # while it still has its emulator
     verdict.unchecked += chip.launch.unchecked
     chip.conclude()
