@@ -40,6 +40,7 @@ COMMON = [
     *(f"-fno-builtin-{name}{suffix}" for name in _LIBRARY_MATHS for suffix in ("", "f")),
 ]
 
+_ROUNDING = ("lround", "lrint", "llround", "llrint")
 RUN_TIME_CHECKS = [
     "-ftrivial-auto-var-init=pattern",
     "-fsanitize=bounds-strict,integer-divide-by-zero,signed-integer-overflow",
@@ -52,6 +53,8 @@ RUN_TIME_CHECKS = [
     *(f"-fno-builtin-{name}" for name in ("malloc", "calloc", "realloc", "free")),
     # Or a message would name the memcpy that GCC has made of it.
     *(f"-fno-builtin-{name}" for name in ("memmove", "strcpy", "strcat", "sprintf", "snprintf")),
+    # Or GCC rounds some numbers by a conversion of its own, which it does not check.
+    *(f"-fno-builtin-{name}{suffix}" for name in _ROUNDING for suffix in ("", "f")),
 ]
 # Without the last, GCC would copy a structure field by field, and so read the unset ones.
 _OPTIMISED = ["-O1", "-fno-inline", "-fno-tree-sra", *RUN_TIME_CHECKS]

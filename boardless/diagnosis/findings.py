@@ -19,6 +19,8 @@ class Kind(IntEnum):
     UNWRITTEN_READ = auto()
     BAD_FREE = auto()
     UNSET_LOCAL = auto()
+    OVERLAP = auto()
+    BAD_ROUNDING = auto()
     BAD_INDEX = auto()
     BAD_DIVISION = auto()
     BAD_SUM = auto()
@@ -50,6 +52,11 @@ def describe(snapshot: Snapshot, kind: Kind, details: list[int]) -> Finding:
         return Finding("uninitialised", "comparison with an uninitialised local variable", advice)
     if kind == Kind.BAD_FREE:
         return _bad_free(Shadow(snapshot), details[0])
+    if kind == Kind.OVERLAP:
+        return _overlap(Shadow(snapshot), *details)
+    if kind == Kind.BAD_ROUNDING:
+        (number,) = struct.unpack("<d", snapshot.read(details[0], 8))
+        return _bad_conversion(number, "'long'" if details[1] == 4 else "'long long'")
     if kind in (Kind.BAD_READ, Kind.BAD_WRITE, Kind.UNWRITTEN_READ):
         return _bad_access(Shadow(snapshot), kind, *details)
     return _bad_arithmetic(snapshot, kind, *details)
@@ -80,6 +87,21 @@ def _bad_free(shadow: Shadow, pointer: int) -> Finding:
     return Finding("bad-free", "free of a pointer that malloc did not return", detail)
 
 
+def _overlap(shadow: Shadow, target: int, source: int, size: int) -> Finding:
+    def where(address: int) -> str:
+        found = shadow.object_at(address)
+        is_inside = found and not found.distance(address)
+        return f"{address:#010x}" + (f", {found.relation(address)}" if found and is_inside else "")
+
+    detail = f"It is from {where(source)},\nto {where(target)}.\nOnly memmove allows an overlap."
+    return Finding("overlap", f"overlapping copy of {byte_count(size)}", detail)
+
+
+def _bad_conversion(number: float, target: str) -> Finding:
+    advice = "Clamp it before the conversion, not after."
+    return Finding("float-to-int", f"the float {number:g} does not fit in {target}", advice)
+
+
 def _bad_arithmetic(snapshot: Snapshot, kind: Kind, record: int, left: int, right: int) -> Finding:
     first_type, second_type = snapshot.words(record + RECORD_TYPES, 2)
     name = _type_name(snapshot, first_type)
@@ -88,9 +110,7 @@ def _bad_arithmetic(snapshot: Snapshot, kind: Kind, record: int, left: int, righ
         return Finding("out-of-bounds", f"index {index} is out of bounds for {name}")
     one = _number(snapshot, first_type, left)
     if kind == Kind.BAD_CONVERSION:
-        target = _type_name(snapshot, second_type)
-        advice = "Clamp it before the conversion, not after."
-        return Finding("float-to-int", f"the float {one:g} does not fit in {target}", advice)
+        return _bad_conversion(one, _type_name(snapshot, second_type))
     if kind == Kind.BAD_SHIFT:
         count, bits = _number(snapshot, second_type, right), _integer_bits(snapshot, first_type)
         detail = f"{name} has {bits} bits, so a shift must be by 0 to {bits - 1}."

@@ -205,6 +205,10 @@ class Lookahead:
             source, position, width = map(self._read, operands[1:])
             field = _bits(source, position, width)
             self._write(operands[0], signed(field, width) if name == "sbfx" else field)
+        elif name in ("bfi", "bfc"):
+            old, *inserted, position, width = map(self._read, operands)
+            field = _bits(inserted[0], 0, width) if inserted else 0
+            self._write(operands[0], old ^ (_bits(old, position, width) ^ field) << position)
         elif name in ("mla", "mls"):
             a, b, total = map(self._read, operands[1:])
             self._write(operands[0], total + a * b if name == "mla" else total - a * b)

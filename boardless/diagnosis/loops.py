@@ -40,7 +40,7 @@ class Loop:
 
 def find_loop(snapshot: Snapshot) -> Loop | None:
     """None if the CPU gets on with something, or if that cannot be told."""
-    memory = _ScratchMemory(snapshot)
+    memory = ScratchMemory(snapshot)
     cpu = Lookahead(snapshot.registers, memory)
     instruction_at, budget = cache(snapshot.instruction), MAX_INSTRUCTIONS
     with suppress(Unpredictable):
@@ -62,7 +62,7 @@ def find_loop(snapshot: Snapshot) -> Loop | None:
     return None
 
 
-class _ScratchMemory:
+class ScratchMemory:
     """The chip's memory, with stores kept aside. It notes what each turn reads."""
 
     def __init__(self, snapshot: Snapshot) -> None:

@@ -43,7 +43,7 @@ def quiet_stores(snapshot: Snapshot, handler: int) -> set[int] | None:
             known = _after(snapshot, instruction, known)
         last = block[-1]
         if (target := thumb.target(last)) is not None:
-            if not _is_run_time_check(snapshot, target):
+            if not is_run_time_check(snapshot, target):
                 work.append((target, known))
         elif last.id == arm.ARM_INS_SVC or (thumb.is_branch(last) and not thumb.is_return(last)):
             return None
@@ -130,7 +130,7 @@ def _block(snapshot: Snapshot, start: int) -> Iterator[thumb.Instruction]:
             return
 
 
-def _is_run_time_check(snapshot: Snapshot, address: int) -> bool:
+def is_run_time_check(snapshot: Snapshot, address: int) -> bool:
     function = snapshot.image.symbol_at(address)
     return function is not None and function.name.startswith(RUN_TIME_CHECKS)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import filterfalse
 
 from boardless.diagnosis import findings
+from boardless.diagnosis.bit_updates import is_bit_update
 from boardless.diagnosis.ending import Ending
 from boardless.diagnosis.findings import Finding
 from boardless.diagnosis.places import Place, backtrace, culprit_of, ending_at
@@ -17,6 +18,7 @@ RECORD_WORDS = 5  # the kind, the caller and three details; the host's answer fo
 WRAPPER = "__wrap_"
 UNSET_WORD = b"\xfe" * 4  # as in firmware/sanitizer/comparisons.c
 LONGEST_CALL = 4  # bytes
+LIBRARY_CALLS = (findings.Kind.OVERLAP, findings.Kind.BAD_ROUNDING)
 
 
 def sanitizer_finding(snapshot: Snapshot, suppressions: Suppressions) -> Ending | None:
@@ -24,6 +26,8 @@ def sanitizer_finding(snapshot: Snapshot, suppressions: Suppressions) -> Ending 
     kind, caller, *details = snapshot.words(record, RECORD_WORDS)
     trace = backtrace(snapshot)
     is_doubtful = kind == findings.Kind.UNSET_LOCAL and details[0] and _holds_the_fill(snapshot)
+    if kind == findings.Kind.UNWRITTEN_READ:
+        is_doubtful = is_bit_update(snapshot, caller, range(details[1], details[1] + details[2]))
     if is_doubtful or _is_librarys_own(findings.Kind(kind), trace, suppressions):
         _let_always_pass(snapshot, record)
         return None
@@ -52,10 +56,10 @@ def _is_librarys_own(kind: findings.Kind, trace: list[Place], suppressions: Supp
 
     A bad address there may well come from the user. Its arithmetic and its idioms do not.
     """
-    file = next((place.file for place in trace if not _is_check(place)), "")
-    if kind == findings.Kind.UNWRITTEN_READ:
-        return file.endswith("/stl_bvector.h")  # std::vector<bool> sets one bit of a new word
-    return kind >= findings.Kind.UNSET_LOCAL and suppressions.is_vendors(file)
+    caller = next(filterfalse(_is_check, trace), Place(0))
+    if kind in LIBRARY_CALLS and not (caller.line and caller.is_users):
+        return True  # a prebuilt library's calls come through the same wrappers
+    return kind >= findings.Kind.UNSET_LOCAL and suppressions.is_vendors(caller.file)
 
 
 def _holds_the_fill(snapshot: Snapshot) -> bool:

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from boardless.util.errors import InputError
 
 KINDS = (
-    *("out-of-bounds", "use-after-free", "bad-free", "uninitialised"),
+    *("out-of-bounds", "overlap", "use-after-free", "bad-free", "uninitialised"),
     *("signed-overflow", "shift", "float-to-int", "division", "unaligned"),
 )
 

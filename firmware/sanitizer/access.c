@@ -76,8 +76,7 @@ static void check_is_written(uintptr_t start, size_t size, uintptr_t caller)
     const uint32_t *last = (uint32_t *)((start + size - 1) / WORD * WORD);
     if (*first == UNWRITTEN_WORD && *last == UNWRITTEN_WORD)
         sanitizer_report(UNWRITTEN_READ, caller, start, start, size);
-    else
-        note_written(granule, mark, words);
+    note_written(granule, mark, words); /* what was let pass may leave the fill as it is */
 }
 
 static void check_load(const void *start, size_t size, uintptr_t caller)

@@ -34,11 +34,21 @@ static bool is_start_up(const char *start, size_t size)
            (start == _sccmram && start + size == _eccmram);
 }
 
+/* A copy onto itself is let pass, as GCC makes one of a structure that is assigned to itself. */
+static void check_copy(const char *to, size_t written, const char *from, size_t read,
+                       uintptr_t caller)
+{
+    uintptr_t target = (uintptr_t)to, source = (uintptr_t)from;
+    sanitizer_check_write(to, written, caller);
+    if (target != source && (target - source < read || source - target < written))
+        sanitizer_report(OVERLAP, caller, target, source, written);
+}
+
 void *__wrap_memcpy(void *to, const void *from, size_t size)
 {
     if (!is_start_up(to, size)) {
         sanitizer_check_read(from, size, CALLER);
-        sanitizer_check_write(to, size, CALLER);
+        check_copy(to, size, from, size, CALLER);
     }
     return __real_memcpy(to, from, size);
 }
@@ -64,11 +74,17 @@ int __wrap_memcmp(const void *one, const void *other, size_t size)
     return __real_memcmp(one, other, size);
 }
 
+/* Of a string, with its terminator if that comes within `most`. */
+static size_t bytes_read(size_t length, size_t most)
+{
+    return length < most ? length + 1 : most;
+}
+
 /* The length of a string, or `most` if that is less. */
 static size_t checked_length(const char *text, size_t most, uintptr_t caller)
 {
     size_t length = most == SIZE_MAX ? __real_strlen(text) : strnlen(text, most);
-    sanitizer_check_read(text, length < most ? length + 1 : most, caller);
+    sanitizer_check_read(text, bytes_read(length, most), caller);
     return length;
 }
 
@@ -79,27 +95,29 @@ size_t __wrap_strlen(const char *text)
 
 char *__wrap_strcpy(char *to, const char *from)
 {
-    sanitizer_check_write(to, checked_length(from, SIZE_MAX, CALLER) + 1, CALLER);
+    size_t size = checked_length(from, SIZE_MAX, CALLER) + 1;
+    check_copy(to, size, from, size, CALLER);
     return __real_strcpy(to, from);
 }
 
 char *__wrap_stpcpy(char *to, const char *from)
 {
-    sanitizer_check_write(to, checked_length(from, SIZE_MAX, CALLER) + 1, CALLER);
+    size_t size = checked_length(from, SIZE_MAX, CALLER) + 1;
+    check_copy(to, size, from, size, CALLER);
     return __real_stpcpy(to, from);
 }
 
 char *__wrap_strncpy(char *to, const char *from, size_t size)
 {
-    checked_length(from, size, CALLER);
-    sanitizer_check_write(to, size, CALLER);
+    check_copy(to, size, from, bytes_read(checked_length(from, size, CALLER), size), CALLER);
     return __real_strncpy(to, from, size);
 }
 
 static void check_append(char *to, const char *from, size_t most, uintptr_t caller)
 {
     char *end = to + checked_length(to, SIZE_MAX, caller);
-    sanitizer_check_write(end, checked_length(from, most, caller) + 1, caller);
+    size_t length = checked_length(from, most, caller);
+    check_copy(end, length + 1, from, bytes_read(length, most), caller);
 }
 
 char *__wrap_strcat(char *to, const char *from)
@@ -120,7 +138,7 @@ static void check_comparison(const char *one, const char *other, size_t most, ui
     size_t same = 0;
     while (same < most && one[same] && one[same] == other[same])
         same++;
-    size_t size = same < most ? same + 1 : most;
+    size_t size = bytes_read(same, most);
     sanitizer_check_read(one, size, caller);
     sanitizer_check_read(other, size, caller);
 }

@@ -23,9 +23,11 @@ typedef enum {
     BAD_READ = 1, /* the first bad byte; the access's address, and its size */
     BAD_WRITE,
     UNWRITTEN_READ,
-    BAD_FREE,    /* the pointer */
-    UNSET_LOCAL, /* whether it is an integer */
-    BAD_INDEX,   /* from here on: GCC's record of the place and the types, and the operands */
+    BAD_FREE,     /* the pointer */
+    UNSET_LOCAL,  /* whether it is an integer */
+    OVERLAP,      /* where a copy goes to, where it comes from, and its size */
+    BAD_ROUNDING, /* the address of the number, as a double; the integer's size */
+    BAD_INDEX,    /* from here on: GCC's record of the place and the types, and the operands */
     BAD_DIVISION,
     BAD_SUM,
     BAD_DIFFERENCE,

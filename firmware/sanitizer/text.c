@@ -55,8 +55,10 @@ char *__wrap_strtok(char *text, const char *separators)
     char *stop;                                                                                    \
     type number = call;                                                                            \
     sanitizer_check_read(text, (size_t)(stop - text) + 1, CALLER);                                 \
-    if (end)                                                                                       \
+    if (end) {                                                                                     \
+        sanitizer_check_write(end, sizeof *end, CALLER);                                           \
         *end = stop;                                                                               \
+    }                                                                                              \
     return number;
 
 REAL(strtod);

@@ -26,6 +26,8 @@ APART void fill(float *v, int n) { for (int i = 0; i < n; i++) v[i] = 1; }
 APART void clear(int8_t *v, int n) { for (int i = 0; i < n; i++) v[i] = 0; }
 APART void jump(void) { float a[9]; fill(a, 9); longjmp(escape, 1); }
 APART int compare(const void *a, const void *b) { return *(int *)a - *(int *)b; }
+APART void *fresh(int size) { return malloc(size); }
+typedef struct { float w[4], b[2]; } layer; void sincosf(float, float *, float *);
 """
 HERE = r"case_\d+ \(\S*main.c:LINE\)"
 
@@ -87,6 +89,10 @@ BUGS = {
         "free(kept = calloc(8, 4)); float *p = malloc(32); fill(p, 7); sink = sum(p, 8);",
         "uninitialised read of 4 bytes in sum.*28 bytes into a heap block of 32 bytes",
     ),
+    "counted": ("int *n = fresh(8); n[one] += 4;", "uninitialised read of 4 bytes"),
+    "bit tested": ("char *b = fresh(8); if (b[one] & 4) one++;", "uninitialised read"),
+    "bit taken": ("int *b = fresh(8); one = b[one] >> 3 & 1;", "uninitialised read"),
+    "checksum": ("int *b = fresh(8); b[one] ^= 5 * one;", "uninitialised read"),
     "grown": (
         "float *p = realloc(calloc(2, 4), 16); sink = sum(p, 3);",
         "uninitialised read.* 8 bytes into a heap block of 16",
@@ -97,6 +103,29 @@ BUGS = {
     "memcmp": ("one = memcmp(packet, codes, 8 * one);", "read of 8 bytes by memcmp"),
     "strcpy": ('strcpy(line, kept = "accuracy");', "write of 9 bytes by strcpy"),
     "strcat": ('strcpy(line, "loss"); strcat(line, kept = " sum");', "write of . bytes by str"),
+    "overlap": (
+        "memcpy(packet + 4, packet, 20 * one);",
+        f"overlapping copy of 20 bytes by memcpy in {HERE}.*start of packet.* 4 bytes into packet",
+    ),
+    "overlap of a fixed size": ("memcpy(outputs, outputs + one, 8 * one);", "overlapping copy"),
+    "strcpy overlap": ('strcpy(line, "abc"); strcpy(line, line + one);', "overlap.* by strcpy"),
+    "strncpy overlap": ('strcpy(line, "abc"); strncpy(line + 2, line, 3 * one);', "overlap.*strn"),
+    "strcat overlap": ('strcpy(line, "ab"); strcat(line, kept = line);', "overlap.* by strcat"),
+    "modff": ("sink = modff(sink, outputs + 2 + one);", "write of 4 bytes by modff.*of outputs"),
+    "modf": ("float x; sink = modf(sink, (double *)&x);", "write of 8 bytes by modf.*end of x"),
+    "frexpf": ("sink = frexpf(sink, (int *)(codes + 4 * one));", "write of 4 bytes by frexpf"),
+    "remquof": ("sink = remquof(sink, 2, (int *)line + 2 * one);", "write of 4 bytes by remquof"),
+    "sincosf": ("sincosf(sink, outputs, outputs + 3 * one);", "write of 4 bytes by sincosf"),
+    "lgammaf_r": ("sink = lgammaf_r(2 * one, (int *)line + 2);", "write of 4 bytes by lgammaf_r"),
+    "strtof's end": ('strtof("1", (char **)line + 2 * one);', "write of 4 bytes by strtof"),
+    "lroundf": ("one = lroundf(0x1p31f * one);", "2.14748e.09 does not fit in 'long' by lroundf"),
+    "lrintf": ("one = lrintf(sink / sink);", "float -?nan does not fit in 'long' by lrintf"),
+    "lround": ("one = lround(-2147483648.5 * one);", "not fit in 'long' by lround"),
+    "lrint": ("one = lrint(2147483647.5 * one);", "not fit in 'long' by lrint"),
+    "llroundf": ("one = llroundf(1e19f * one);", "1e.19 does not fit in 'long long' by llroundf"),
+    "member": ("layer l; kept = &l; l.w[3 + one] = 1;", r"index 4 is out of bounds for 'float .4"),
+    "member by pointer": ("layer *l = kept = outputs; sink = l->w[-one];", "index -1 is out of"),
+    "last member": ("layer l[2], *p = kept = l; p->b[1 + one] = 1;", "index 2 is out of bounds"),
     "no terminator": ('memset(line, 65, 8); printf("%s.", line);', "read of .* by printf.*line"),
     "atof": ("memset(line, 49, 8); sink = atof(line);", "by (atof|strtod).*past the end of line"),
     "strtok": ('memset(line, 49, 8); kept = strtok(line, ",");', "read of 9 bytes by strtok"),
@@ -176,6 +205,23 @@ RIGHT = {
     " if (*(volatile uint32_t *)packet != 0) one++;",
     "parsing": 'char *end; strcpy(line, "1.5,234"); sink = strtof(strtok(line, ","), &end);'
     ' one = atoi(strtok(0, ",")) + *end; kept = memchr(line, 0, 99 * one);',
+    "copies that touch": "memcpy(packet, packet + 9, 9 * one); memcpy(packet + 9, packet, 9 * one);"
+    ' memcpy(packet, kept = packet, 9 * one); strcpy(line, "abc"); strcpy(line + 4, kept = line);'
+    " strncat(line, kept = line, 2 * one); strncpy(line, line + 2, 2 * one);",
+    "maths": "int *e = malloc(4); float *f = malloc(8); sink = frexpf(one, e) + modff(one, f);"
+    " sincosf(one, f, f + 1); if (*e != 1 || lroundf(-0x1p31f * one) != INT32_MIN) abort();"
+    " sink = lround(2147483647.4 * one) + lrint(-2147483648.5 * one); sink = llrintf(-0x1p63f);",
+    "bits set": "uint8_t *b = fresh(9); for (int i = 0; i < 70 + one; i++)"
+    " if (i % 3) b[i / 8] |= 1 << i % 8; else b[i / 8] &= ~(1 << i % 8); one = b[8] >> 2 & 1;",
+    "bits as they were": "uint32_t *b = fresh(8); b[one] |= one; kept = 0;"
+    " if (!(*(volatile uint32_t *)(b + one) & 1)) abort();",
+    "nibbles": "uint8_t *b = fresh(8); for (int i = 0; i < 15 + one; i++)"
+    " { uint8_t t = b[i / 2]; t &= ~(15 << i % 2 * 4); b[i / 2] = t | i << i % 2 * 4; }",
+    "bits shifted in": "uint16_t *b = fresh(4); for (int i = 0; i < 31 + one; i++)"
+    " b[i / 16] = b[i / 16] << 1 | (i & one);",
+    "bits chosen": "uint64_t *b = fresh(8), m = 1ull << 40 * one; *b = one ? *b | m : *b & ~m;",
+    "bit fields": "struct { unsigned a : 1, b : 3; } *p = fresh(8); p[one].a = 1;"
+    " p[one].b = one; one = p[one].a;",
     "churn": "for (int i = 0; i < 3000; i++) { float *p = malloc(200); fill(p, 9); free(p); }",
 }
 
@@ -198,11 +244,11 @@ SOURCE = (
 def run_case(bench, write_c):
     file, launches = write_c(SOURCE), {}
 
-    def run_case(engine, name, *suppress):
-        if (engine, suppress) not in launches:
+    def run_case(engine, name, *suppress, variant="check"):
+        if (key := (engine, suppress, variant)) not in launches:
             chosen = bench.using(emulator=engine, suppress=suppress)
-            launches[engine, suppress] = chosen.launch(firmware=file)
-        chip = Chip(launches[engine, suppress])
+            launches[key] = chosen.launch(firmware=file, variant=variant)
+        chip = Chip(launches[key])
         chip.write(bytes([32 + NUMBERS[name]]))
         return chip, run_on(chip.console)
 
@@ -229,6 +275,13 @@ def test_a_right_program_is_not_accused(run_case, engine, name):
     assert (ran.ending.text, chip.console.target.unchecked()) == ("main returned", [])
     assert ran.output.endswith(b"right\n")
     chip.close()
+
+
+@pytest.mark.parametrize("name", [name for name in RIGHT if "fresh" in RIGHT[name]])
+def test_bits_may_be_set_in_the_unoptimised_build_too(run_case, name):
+    chip, ran = run_case("renode", name, variant="debug")
+    chip.close()
+    assert ran.ending.text == "main returned"
 
 
 @pytest.mark.parametrize(
