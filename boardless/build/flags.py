@@ -78,6 +78,7 @@ NO_STACK_CHECKS = [
 # Finds a comparison with an uninitialised local variable. It is the slowest of the checks, and a
 # lesson does without it, since there GCC's warning of such a variable is an error.
 UNSET_LOCALS = "-fsanitize-coverage=trace-cmp"
+ZEROED_LOCALS = "-ftrivial-auto-var-init=zero"
 
 STRICT_WARNINGS = [
     *("-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Wdouble-promotion", "-Wundef"),

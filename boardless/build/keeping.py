@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from boardless.build.flags import ZEROED_LOCALS
 from boardless.build.programs import Program
 from boardless.util import paths
 from boardless.util.c_text import code_with
@@ -42,6 +43,11 @@ def keeping(program: Program, name: str) -> Program:
 
 def without_inlining(program: Program) -> Program:
     return _with(program, "calls", KEEP_CALLS, ())
+
+
+def with_zeroed_locals(program: Program) -> Program:
+    """Where a value is the same as in the check build, it does not come from an unset variable."""
+    return _with(program, "zeroed", (ZEROED_LOCALS,), ())
 
 
 def fuller_programs(program: Program, name: str, must_be_entered: bool) -> list[Program]:

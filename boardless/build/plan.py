@@ -35,6 +35,7 @@ class Plan:
         self.library = project.own_or_shipped("firmware/nn")
         self.includes = cache(self._includes)
         self.compile_step = cache(self._compile_step)  # the lessons share the library
+        self._section_options = cache(sanitizer.section_options)
         self._fitting = cache(flags.fitting)
         self._search_options = cache(self._search_options_of)
 
@@ -50,6 +51,7 @@ class Plan:
             return self._on_runtime(source, options, folders)
 
         options += flags.USER_WARNINGS if variant == "release" else ["-w", flags.UNSET_LOCALS]
+        options += self._section_options(program, variant, self._script_of(program))
         if language_of(source) != CPP:  # where it is never right
             options.append("-Wno-error=return-type")  # see returns.py
         options += (o for o in program.options if variant == "release" or not o.startswith("-O"))
@@ -91,7 +93,7 @@ class Plan:
         ]
         # Asked for by name, or the C library would bring its own _write and _exit.
         options.append("-Wl,-u,Reset_Handler,-u,_write,-u,_exit")
-        script = self.relative(program.linker_script or self.runtime / "stm32f4.ld")
+        script = self.relative(self._script_of(program))
         linked = [each.output for each in (*added, *objects)]
         last = self.link_steps(program, variant, options, script, linked, [archive.output])
         return [*parts, archive, *added, *last]
@@ -147,6 +149,9 @@ class Plan:
         if "\n" in text or "\r" in text:
             raise InputError(f"A path with a line break in it cannot be built: {text!r}")
         return f"./{text}" if text[0] in "-@=$" else text  # which GCC would take for more
+
+    def _script_of(self, program: Program) -> Path:
+        return program.linker_script or self.runtime / runtime.SCRIPT
 
     def _own_code(self, source: Path, machine: Sequence[str]) -> Step:
         options = [*machine, *flags.VARIANTS["release"], *flags.STRICT_WARNINGS]

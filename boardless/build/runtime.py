@@ -9,6 +9,7 @@ from boardless.hardware.family import Family
 from boardless.util import paths
 from boardless.util.c_text import code_with
 
+SCRIPT = "stm32f4.ld"
 MAIN_TYPE = re.compile(r"\b(void|int)\s+main\s*\(")
 
 

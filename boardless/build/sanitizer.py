@@ -4,6 +4,7 @@ That code stands apart from the board's runtime. Any program can have it: compil
 `compile_options`, link the `sources` with `link_options`, and give the linker `memory_of`.
 """
 
+import filecmp
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from boardless.build.programs import Program
 from boardless.hardware import shadow
 from boardless.hardware.board import Board
 from boardless.util import paths
+from boardless.util.c_text import code_with
 
 
 def sources(program: Program) -> list[Path]:
@@ -35,6 +37,23 @@ def memory_of(board: Board, variant: Variant) -> Board:
 def compile_options(board: Board, variant: Variant) -> list[str]:
     """For the program's own code, beside the variant's flags."""
     return [] if variant == "release" else [f"-fasan-shadow-offset={_offset(board, variant):#x}"]
+
+
+def section_options(program: Program, variant: Variant, script: Path) -> list[str]:
+    """Red zones for variables with a `section` attribute, which GCC gives only when told.
+
+    They would break a table that is made of a section's variables, and code that fills a section.
+    The runtime's script marks the ends of no such section but CCM's, and the linker only those of
+    one whose name has no dot.
+    """
+    shipped = paths.FIRMWARE / "board" / runtime.SCRIPT
+    if variant == "release" or not (script.is_file() and filecmp.cmp(script, shipped)):
+        return []
+    # Each name with a dot, but for .ccm*, .init_array and .vectors.
+    patterns = [".[!civ]*", ".c[!c]*", ".i[!n]*", ".in[!i]*", ".v[!e]*"]
+    if variant not in COMPACT and not any(code_with("_sccmram", each) for each in program.sources):
+        patterns.append(".ccm*")
+    return [f"-fsanitize-sections={','.join(patterns)}"]
 
 
 def own_options(board: Board, variant: Variant) -> list[str]:

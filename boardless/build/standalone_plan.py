@@ -68,6 +68,8 @@ class StandalonePlan(Plan):
         """At the project's own -O: a delay loop, or a flag that lacks `volatile`, may need -O0."""
         options = [*flags.RUN_TIME_CHECKS, flags.INLINE_CHECKS, flags.UNSET_LOCALS, "-w"]
         options += ["-fno-tree-sra", "-fno-lto", *sanitizer.compile_options(self.board, variant)]
+        if flags.ZEROED_LOCALS in self._program.options:
+            options.append(flags.ZEROED_LOCALS)  # again, as the last one counts
         if variant == "debug":
             options += ["-O0", "-g3", flags.KEEP_LINES]
         if self._has_rtos:

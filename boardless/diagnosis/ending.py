@@ -41,4 +41,5 @@ class Ending:
     is_out_of_room: bool = False  # the stack or the heap ran out, as a check build's may too soon
     needs_debugging: bool = True  # False where its text says all that there is to do
     is_read_from_code: bool = False  # it rests on where a loop leads, which run-time checks blur
+    met_the_fill: bool = False  # it rests on an integer that equals the fill of unset variables
     explains: tuple[Symptom, ...] = ()  # what its wait may cause, if the test never gave it input

@@ -137,6 +137,16 @@ class Inspector:
             self._refuse_if_excused(ending, symptom)
         return ending
 
+    def holds_the_fill(self) -> bool:
+        from boardless.diagnosis.reporting import holds_the_fill
+
+        return holds_the_fill(self._snapshot())
+
+    def let_finding_pass(self) -> None:
+        from boardless.diagnosis.reporting import let_always_pass
+
+        let_always_pass(self._snapshot())
+
     def is_waiting(self) -> bool:
         """Whether the CPU sleeps or goes round a loop that does no work."""
         from boardless.diagnosis.loops import find_loop

@@ -25,11 +25,10 @@ def sanitizer_finding(snapshot: Snapshot, suppressions: Suppressions) -> Ending 
     record = snapshot.image.symbols[symbols.FINDING].address
     kind, caller, *details = snapshot.words(record, RECORD_WORDS)
     trace = backtrace(snapshot)
-    is_doubtful = kind == findings.Kind.UNSET_LOCAL and details[0] and _holds_the_fill(snapshot)
-    if kind == findings.Kind.UNWRITTEN_READ:
-        is_doubtful = is_bit_update(snapshot, caller, range(details[1], details[1] + details[2]))
-    if is_doubtful or _is_librarys_own(findings.Kind(kind), trace, suppressions):
-        _let_always_pass(snapshot, record)
+    access = range(details[1], details[1] + details[2])
+    sets_bits = kind == findings.Kind.UNWRITTEN_READ and is_bit_update(snapshot, caller, access)
+    if sets_bits or _is_librarys_own(findings.Kind(kind), trace, suppressions):
+        let_always_pass(snapshot)
         return None
     finding = findings.describe(snapshot, findings.Kind(kind), details)
     culprit = culprit_of(snapshot, trace)
@@ -38,7 +37,9 @@ def sanitizer_finding(snapshot: Snapshot, suppressions: Suppressions) -> Ending 
     ending = judge(snapshot, finding, list(filterfalse(_is_check, trace)), suppressions)
     # A call from within a library may next be made for code that is not suppressed.
     if not ending and culprit and 0 < code_address(caller) - culprit.address <= LONGEST_CALL:
-        _let_always_pass(snapshot, record)
+        let_always_pass(snapshot)
+    if ending and kind == findings.Kind.UNSET_LOCAL and details[0]:
+        return replace(ending, met_the_fill=True)
     return ending
 
 
@@ -62,7 +63,7 @@ def _is_librarys_own(kind: findings.Kind, trace: list[Place], suppressions: Supp
     return kind >= findings.Kind.UNSET_LOCAL and suppressions.is_vendors(caller.file)
 
 
-def _holds_the_fill(snapshot: Snapshot) -> bool:
+def holds_the_fill(snapshot: Snapshot) -> bool:
     """Four int8 weights of -2, or four pixels of 254, are the same word as an unset integer."""
     variables = (each for each in snapshot.image.symbols.values() if not each.is_function)
     unset = snapshot.image.ram_sections.get(".noinit", range(0))
@@ -73,7 +74,9 @@ def _holds_the_fill(snapshot: Snapshot) -> bool:
     )
 
 
-def _let_always_pass(snapshot: Snapshot, record: int) -> None:
+def let_always_pass(snapshot: Snapshot) -> None:
+    """The finding at which the chip stands, each time that the same call makes it."""
+    record = snapshot.image.symbols[symbols.FINDING].address
     snapshot.emulator.write(record + 4 * RECORD_WORDS, struct.pack("<I", True))
 
 

@@ -17,6 +17,7 @@ WHOLE_SHADOW = range(OFFSET, 0xC000_0000)  # it reads 0 where there is no memory
 CALL_MEMORY = range(0x3C00_0000, 0x3C40_0000)
 SPARE_STACK = CALL_MEMORY[-(1 << 16) :]  # for a call that is made in an RTOS task
 RAM_GROWTH, FLASH_GROWTH = 8, 3  # for red zones and freed blocks, and for the checks' code
+CCM_GROWTH = 4  # unless it is a part of the RAM
 MOST_COMPACT_RAM_KB = 128  # that every version of QEMU has
 
 
@@ -29,6 +30,8 @@ def roomy(board: Board) -> Board:
     larger = replace(
         board, flash_kb=board.flash_kb * FLASH_GROWTH, ram_kb=board.ram_kb * RAM_GROWTH
     )
+    if board.separate_ccm:
+        larger = replace(larger, ccm_kb=board.ccm_kb * CCM_GROWTH)
     return RoomyBoard(**_fields_of(larger))
 
 
@@ -39,6 +42,8 @@ def real(board: Board) -> Board:
     chip = replace(
         board, flash_kb=board.flash_kb // FLASH_GROWTH, ram_kb=board.ram_kb // RAM_GROWTH
     )
+    if board.separate_ccm:
+        chip = replace(chip, ccm_kb=board.ccm_kb // CCM_GROWTH)
     return Board(**_fields_of(chip))
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from boardless.build.flags import COMPACT, Variant, for_emulator
 from boardless.build.folder import BuildFolder
-from boardless.build.keeping import without_inlining
+from boardless.build.keeping import with_zeroed_locals, without_inlining
 from boardless.build.programs import Program
 from boardless.build.workspace import Workspace
 from boardless.emulators.base import RAM_FILL, Boot, Receiver
@@ -229,6 +229,9 @@ class Launch:
             return EmulatedTarget(lease(), setup, self.bulk, stop_at)
         release = replace(setup, image=self._release_image, board=self.board, executed=None)
         target, lesson = CheckedTarget(lease, setup, release, self.bulk), self.program.lesson
+        target.zeroed = lambda: replace(
+            setup, image=self.of(with_zeroed_locals(self.program)).image, fill=0, executed=None
+        )
         target.is_known_to_be_long = bool(lesson and lesson.stated("TIME_LIMIT"))
         if folder := self.settings.coverage:
             doubt = f"{self.program.title} may have run more than this shows"

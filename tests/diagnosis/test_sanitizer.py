@@ -26,6 +26,9 @@ APART void fill(float *v, int n) { for (int i = 0; i < n; i++) v[i] = 1; }
 APART void clear(int8_t *v, int n) { for (int i = 0; i < n; i++) v[i] = 0; }
 APART void jump(void) { float a[9]; fill(a, 9); longjmp(escape, 1); }
 APART int compare(const void *a, const void *b) { return *(int *)a - *(int *)b; }
+#define IN(name) __attribute__((section(name), used))
+IN(".noinit") float saved[3]; IN(".sram2") float buffer[3] = {1}; IN(".ccmram") float fast[3];
+IN("table") const int first = 1, second = 2; extern const int __start_table[], __stop_table[];
 APART void *fresh(int size) { return malloc(size); }
 typedef struct { float w[4], b[2]; } layer; void sincosf(float, float *, float *);
 """
@@ -39,6 +42,8 @@ BUGS = {
         r"a constant of 24 bytes declared at \S*main.c:7\.",
     ),
     "global": ("fill(outputs, 4);", "write of 4 bytes in fill.*outputs, a global variable of 12"),
+    "noinit": ("fill(saved, 4);", "just past the end of saved, a global variable of 12 bytes"),
+    "own section": ("fill(buffer, 4);", "just past the end of buffer, a global variable of 12"),
     "odd size": ("clear(codes, 6);", "write of 1 byte in clear.*codes, a global variable of 5"),
     "static": (
         "static float h[2]; fill(h, 3);",
@@ -155,6 +160,10 @@ BUGS = {
         "int best[2]; best[!one] = 0; kept = best; if (codes[0] > best[one]) one++;",
         "comparison with an uninitialised local",
     ),
+    "beside a true fill": (
+        "memset(packet, -2, 4 * one); int all[2], *volatile best = all; if (one > *best) one++;",
+        "comparison with an uninitialised local",
+    ),
     "largest by fmaxf": (
         "float best; kept = &best; for (int i = 0; i < 6; i++) best = fmaxf(best, weights[i]);"
         " sink = best;",
@@ -203,6 +212,11 @@ RIGHT = {
     " for (int i = 0; i < 8 + one; i++) p->v[i] = i;",
     "weights like the fill": "memset(packet, -2, 4 * one);"
     " if (*(volatile uint32_t *)packet != 0) one++;",
+    "pixels like the fill": "uint32_t four[2]; memset(kept = four, 254, 8 * one);"
+    " for (int i = 0; i < 999; i++) if (four[one] > (uint32_t)i) sink++;"
+    " if (0x0101010101010101ull * (253 + one) < (uint64_t)one) abort();",
+    "a section as a table": "for (const int *p = __start_table; p < __stop_table; p++) one += *p;"
+    " if (one != 4) abort();",
     "parsing": 'char *end; strcpy(line, "1.5,234"); sink = strtof(strtok(line, ","), &end);'
     ' one = atoi(strtok(0, ",")) + *end; kept = memchr(line, 0, 99 * one);',
     "copies that touch": "memcpy(packet, packet + 9, 9 * one); memcpy(packet + 9, packet, 9 * one);"
@@ -274,6 +288,14 @@ def test_a_right_program_is_not_accused(run_case, engine, name):
     chip, ran = run_case(engine, name)
     assert (ran.ending.text, chip.console.target.unchecked()) == ("main returned", [])
     assert ran.output.endswith(b"right\n")
+    chip.close()
+
+
+def test_a_full_ccm_has_room_for_red_zones(bench, write_c):
+    source = """__attribute__((section(".ccmram"))) char big[65532], small[4];
+    int main(void) { char *volatile p = big; p[65531] = 1; p = small; p[3] = 1; p[4] = 1; }"""
+    chip = Chip(bench.launch(firmware=write_c(source)))
+    assert "just past the end of small, a global variable" in run_on(chip.console).ending.text
     chip.close()
 
 

@@ -6,6 +6,7 @@ Its peripherals come in parts, because most firmware needs few and each takes ti
 from collections.abc import Collection, Iterator
 
 from boardless.emulators.renode import models, room
+from boardless.hardware import shadow
 from boardless.hardware.board import EXTERNAL_MEMORIES, MEMORY_CONTROLLERS, PERIPHERALS, Board
 from boardless.hardware.peripheral import RESERVED, Peripheral
 
@@ -51,7 +52,7 @@ def memories(board: Board) -> dict[str, range]:
     named = {"flash": board.flash, "sram": board.ram, "itcm": board.family.itcm}
     named |= {f"sdram{number}": bank for number, bank in enumerate(board.sdram, 1)}
     if not board.ccm_alias:
-        named["ccm"] = board.ccm
+        named["ccm"] = shadow.roomy(board).ccm  # only a check build has a window on all of it
     return {name: span for name, span in named.items() if span} | room.memories(board)
 
 

@@ -36,6 +36,8 @@ class CheckedTarget(EmulatedTarget):
         self._is_release = boot is release
         self.is_known_to_be_long = False
         self.on_giving_up: Callable[[str], None] = lambda reason: None
+        self.zeroed: Callable[[], Boot] | None = None  # the same, with unset variables at 0
+        self._witness: _Witness | None = None
         self._given: list[Given] = []
         self._repeated = 0  # how much of that this boot has been given
         self._printed = self._passed_on = 0  # bytes: in this boot, and in any
@@ -135,8 +137,17 @@ class CheckedTarget(EmulatedTarget):
         try:
             super().close()
         finally:
-            if self._pacer:
-                self._pacer.close()
+            for other in filter(None, (self._pacer, self._witness)):
+                other.close()
+
+    def _is_true_value(self, finding: Ending) -> bool:
+        """It is, if a build that has no such fill meets it in the same place."""
+        if self.is_steered or not self.zeroed:
+            return super()._is_true_value(finding)
+        if self._witness is None:
+            self._witness = _Witness(self._new_lease, self.zeroed(), self._bulk, self._given)
+        self._witness._run_quietly(self.elapsed() + LONGEST_SLICE, most_bytes=math.inf)
+        return finding.location in self._witness.places
 
     def _awaits_more(self, ending: Ending) -> bool:
         """Whether something that this boot has yet to be given may set it going again."""
@@ -167,3 +178,18 @@ class CheckedTarget(EmulatedTarget):
         self._passed_on += len(new)
         if new:
             output(sent._replace(data=new))
+
+
+class _Witness(CheckedTarget):
+    """Is given the same input, and notes where it meets the fill."""
+
+    def __init__(
+        self, lease: Callable[[], Lease], boot: Boot, bulk: bool, given: list[Given]
+    ) -> None:
+        super().__init__(lease, boot, boot, bulk)
+        self._given = given
+        self.places: set[str | None] = set()
+
+    def _is_true_value(self, finding: Ending) -> bool:
+        self.places.add(finding.location)
+        return True
