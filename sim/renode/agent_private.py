@@ -81,6 +81,7 @@ COUNT_INSTRUCTIONS = NativeExport("tlib_get_total_executed_instructions", "FuncU
 REPORT_ACCESSES = NativeExport("tlib_on_memory_access_event_enabled", "ActionInt32")
 USE_FAST_PATH = NativeExport("tcg_context_use_tlb", "ActionInt32")
 REPORT_TRANSLATIONS = NativeExport("tlib_set_on_block_translation_enabled", "ActionInt32")
+DROP_TRANSLATIONS = NativeExport("tlib_invalidate_translation_cache", "Action")
 TRACE_SWITCHES = [
     REPORT_ACCESSES,
     NativeExport("tlib_set_block_begin_hook_present", "ActionUInt32"),

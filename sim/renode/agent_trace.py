@@ -132,7 +132,11 @@ def stop_trace():
     for callback in tracer.hooks:
         callback.replace(callback.find())
     switch_trace_callbacks(cpu, False)
-    if chip.is_at_breakpoint or not chip.is_stopped:  # at a fault, Renode could not pause for it
+    # What was translated for the trace runs several times slower.
+    if chip.is_stopped and not chip.is_at_breakpoint:  # in an access, Renode may not pause for it
+        drop = DROP_TRANSLATIONS.find()
+        between_blocks(cpu, lambda: drop())
+    else:
         cpu.ClearTranslationCache()
     for word in (BLOCK, cpu.PC.RawValue, cpu.SP.RawValue, cpu.ExecutedInstructions):
         tracer.writer.Value.Write(System.UInt32(word % (1 << 32)))
