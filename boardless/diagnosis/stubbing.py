@@ -3,16 +3,14 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-
-import numpy as np
+from collections.abc import Iterable
 
 from boardless.diagnosis.places import backtrace
 from boardless.diagnosis.snapshot import Snapshot
 from boardless.hardware.branches import wide_branches
+from boardless.image.call_graph import CallGraph
 from boardless.image.image import Image
-
-Calls = Mapping[str, set[str]]
+from boardless.util.graphs import reachable
 
 DISPLAY = (
     r"LCD|LTDC|DMA2D|DSI|TFT|OLED|ILI9\d+|ST77\d+|SSD1\d+|OTM8\d+|TS|TP|Touch|TouchGFX|STMPE\d+"
@@ -58,17 +56,20 @@ def _driver_functions(image: Image, subject: str, peripheral: str, places: list[
     words = [pattern for start, pattern in DRIVERS.items() if subject.startswith(start)]
     words += [re.escape(peripheral.rstrip("0123456789"))] if peripheral else []
     pattern = re.compile(rf"(?i){LAYERS}({'|'.join(words)})\d*(Ex)?_")
-    callees, callers = _call_graph(image)
-    users = [held.name for held in map(image.symbol_at, places) if held]
-    if places and not any(map(pattern.match, _reached(users, callers))):
-        is_own = users and peripheral and callers[users[0]] and not TASK.search(users[0])
-        return users[:1] if is_own else []
-    starts = [
-        name for name in callees if name == "main" or (TASK.search(name) and not callers[name])
-    ]
-    application = {name: calls for name, calls in callees.items() if not pattern.match(name)}
-    called = _reached((name for name in starts if name in application), application)
-    return sorted({name.partition(".")[0] for name in called if pattern.match(name)})
+    graph = CallGraph(image)
+    names = {address: each.name for address, each in graph.symbols.items() if each.is_function}
+    driver = {address for address, name in names.items() if pattern.match(name)}
+    users = [held for held in map(image.symbol_at, places) if held]
+    if places and driver.isdisjoint(graph.calling(each.address for each in users)):
+        is_called = users and peripheral and graph.callers[users[0].address]
+        return [users[0].name] if is_called and not TASK.search(users[0].name) else []
+    starts = {
+        address
+        for address, name in names.items()
+        if name == "main" or (TASK.search(name) and not graph.callers[address])
+    }
+    called = reachable(starts - driver, lambda each: () if each in driver else graph.callees[each])
+    return sorted({names[each].partition(".")[0] for each in called if each in driver})
 
 
 def _with_patterns(names: list[str]) -> list[str]:
@@ -82,38 +83,3 @@ def _with_patterns(names: list[str]) -> list[str]:
         for stem, group in groups.items()
         for name in ([f"{stem}*"] if len(group) >= LEAST_IN_A_PATTERN and stem != "f_" else group)
     ]
-
-
-def _reached(starts: Iterable[str], edges: Calls) -> set[str]:
-    reached = set(pending := list(starts))
-    while pending:
-        new = edges.get(pending.pop(), set()) - reached
-        reached |= new
-        pending += new
-    return reached
-
-
-def _call_graph(image: Image) -> tuple[Calls, Calls]:
-    """The direct callees and the callers of each function."""
-    functions = sorted(
-        (each for each in image.symbols.values() if each.is_function and each.size),
-        key=lambda each: each.address,
-    )
-    entries = {each.address: each.name for each in functions}
-    starts = np.array([each.address for each in functions])
-    callees: dict[str, set[str]] = defaultdict(set)
-    callers: dict[str, set[str]] = defaultdict(set)
-    for source, target in _branches(image):
-        if target in entries:
-            caller = functions[int(np.searchsorted(starts, source, "right")) - 1]
-            if 0 <= source - caller.address < caller.size and caller.address != target:
-                callees[caller.name].add(entries[target])
-                callers[entries[target]].add(caller.name)
-    return callees, callers
-
-
-def _branches(image: Image) -> Iterator[tuple[int, int]]:
-    """The address and target of each."""
-    for segment in image.segments:
-        found = wide_branches(*segment)
-        yield from zip(found.places.tolist(), found.targets.tolist(), strict=True)

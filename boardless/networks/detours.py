@@ -10,8 +10,9 @@ from boardless.diagnosis.places import Place, places
 from boardless.diagnosis.unwind import Frame
 from boardless.hardware import thumb
 from boardless.hardware.branches import encode_branch
+from boardless.image.call_graph import CallGraph
 from boardless.image.image import Image, Symbol
-from boardless.networks.routes import CallGraph, Flow, Gate
+from boardless.networks.routes import Flow, Gate
 from boardless.project.stubs import Stub
 
 NOP, ZERO_RESULT = b"\x00\xbf", b"\x00\x20"
@@ -54,7 +55,7 @@ class Detours:
         self._goals = [each.address for each in holders if each]
         self._on_the_way = self._graph.leading_to(self._goals)
         needed = (x.address for name, x in image.symbols.items() if re.fullmatch(NEEDED, name))
-        self._needed = {*self._graph.callers(needed), *self._on_the_way}
+        self._needed = {*self._graph.calling(needed), *self._on_the_way}
 
     def around(self, frames: Sequence[Frame], why: str) -> Iterator[Detour]:
         """`frames` are innermost first. The detours that change least come first."""
@@ -90,7 +91,7 @@ class Detours:
 
     def _direct_calls(self, address: int, skipped: str, why: str) -> Iterator[Detour]:
         """From there straight to the function that sets up the network, or else to its task."""
-        callers = [x for x in self._graph.callers(self._goals) if x not in self._goals]
+        callers = [x for x in self._graph.calling(self._goals) if x not in self._goals]
         plain = [x for x in callers if not self._takes_arguments(x)]
         for target in (plain or callers[::-1])[:1]:
             if (name := self._place(target).function) != "main":
