@@ -16,12 +16,16 @@ from typing import Any
 
 import numpy as np
 
+from boardless.data.loop_sums import error_of_product, error_of_sum
+from boardless.data.tolerance import Precision, epsilon
+
 NOISE = "__noise__"  # what rewritten code calls its `Noise`
 EXACT_BITS = 16  # a result with no more significant bits is taken to be exact, as 3 and 0.25 are
 ROUNDINGS = 2  # in one operation, with those of storing its operands
 WALK = 1 / 6  # a sum's roundings add up as a random walk, on partial sums that may not yet cancel
 # Equal terms all round one way, so a sum's error can also grow with their number.
 DRIFT_PER_TERM = 1 / 32
+LOOP_SHARE = 1 / 2  # of the error that a plain loop really has; several deviations are allowed
 
 _OPERATORS = {
     ast.Add: "add",
@@ -56,8 +60,8 @@ Function = Callable[..., Any]
 class Noise:
     """`size` is the relative size of one rounding. Its sign turns every change the other way."""
 
-    def __init__(self, size: float, seed: int) -> None:
-        self._size = size
+    def __init__(self, size: float, seed: int, precision: Precision) -> None:
+        self._size, self._precision = size, precision
         self.has_seen_float32 = False  # as the type of a result
         self._draw_array = np.random.default_rng(seed).standard_normal
         self._draw = random.Random(seed).gauss
@@ -130,13 +134,28 @@ class Noise:
             )
 
         magnitude, count = abs(of_each(abs)), abs(of_each(np.ones_like))
+        of_loop = self._loop_error(function, arrays, arguments, options)
         result = function(*arguments, **options)
         if not _is_float(result):
             return result
-        if "mean" in function.__name__:
+        if is_mean := "mean" in function.__name__:
             count = np.size(arguments[0]) / max(1, np.size(result))
         sizes = (1 + WALK * np.sqrt(count)) * magnitude + DRIFT_PER_TERM * count * abs(result)
+        if of_loop is not None and of_loop.size == np.size(result):
+            error = of_loop.reshape(np.shape(result)) / (count if is_mean else 1)
+            sizes = np.maximum(sizes, LOOP_SHARE * error / (epsilon(self._precision) / 2))
         return self._moved(result, sizes)
+
+    def _loop_error(
+        self, function: Function, arrays: list[Any], arguments: Any, options: dict[str, Any]
+    ) -> Any:
+        name, (first, *others) = function.__name__, arrays
+        if first is not None and name in ("sum", "mean"):
+            axis = options.get("axis", arguments[1] if others else None)
+            return error_of_sum(first, 0 if function is sum else axis, self._precision)
+        if first is not None and others and others[0] is not None:
+            return error_of_product(name, first, others[0], self._precision)
+        return None
 
     def _opaque(self, function: Function, *arguments: Any, **options: Any) -> Any:
         """Another library's steps are hidden, so its arguments move as if it summed them."""

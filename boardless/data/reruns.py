@@ -122,10 +122,10 @@ def serve() -> None:
     np.seterr(all="ignore")
     _discard_writes()
 
-    path, size, as_script = pickle.load(requests)
+    path, size, precision, as_script = pickle.load(requests)
     sys.argv = [str(path)]
-    noises = [Noise(sign * size, seed) for seed in range(PAIRS) for sign in (1, -1)]
-    silence = Noise(0, 0)
+    noises = [Noise(sign * size, seed, precision) for seed in range(PAIRS) for sign in (1, -1)]
+    silence = Noise(0, 0, precision)
     copies = [Copy(path, noise, as_script) for noise in [silence, *noises]]
     while requests.peek():
         results = _results(copies, pickle.load(requests))

@@ -51,7 +51,8 @@ class Reruns:
         self._precision = precision
         self.has_ended = False
         self.position = 0  # in the journal
-        self._send((path, AMPLIFICATION[precision.name] * epsilon(precision) / 2, as_script))
+        size = AMPLIFICATION[precision.name] * epsilon(precision) / 2
+        self._send((path, size, precision, as_script))
 
     def results(self, steps: bytes = b"") -> list[Any]:
         """First that of a copy without noise, then those of the pairs; None where one failed."""

@@ -51,6 +51,30 @@ def test_a_float32_network_passes_and_its_smallest_numbers_are_still_checked(loa
     assert problem(np.maximum(in_order(w[:, :-1], x[:-1]), 0), expected_hidden)
 
 
+@pytest.mark.parametrize(
+    ("formula", "scale"),
+    [
+        ("W @ x", 1),
+        ("np.dot(x[None], np.stack([W, W], 1))[0, 1]", 1),
+        ("np.inner(np.stack([W, W]), x)[1]", 1),
+        ("(W * x)[:, None].sum(axis=0, keepdims=True)[0, 0]", 1),
+        ("sum(np.stack([W * x] * 2, 1).astype(float))[1]", 1),
+        ("np.mean(W * x)", 1 / 12288),
+    ],
+)
+def test_a_long_sum_may_drift_before_it_cancels(load, formula, scale):
+    reference = load(f"W = np.repeat(np.float32([1, -1]), 6144)\ndef predict(x): return {formula}")
+    sensitivity, w = Sensitivity(reference), reference.names["W"]
+    random = np.random.default_rng(0)
+    for _ in range(6):
+        x = np.float32(random.uniform(0.5, 1) + w * random.random(12288) * 1e-4)
+        (expected,) = sensitivity.expectations("predict", [x], {})
+        total = in_order(w[None], x)[0]
+        assert problem(np.float32(total * scale), expected) is None
+    (expected,) = sensitivity.expectations("predict", [x], {})
+    assert problem(np.float32((total + 8) * scale), expected)
+
+
 # A formula, a result that rounding explains, and one that it does not.
 FORMULAS = [
     ("sum([1e8 + 0.1, -1e8, 0.2])", 0.2 - 1e8 + (1e8 + 0.1), 0.30001),
