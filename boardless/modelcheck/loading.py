@@ -35,6 +35,7 @@ class Loaded:
     graph: Graph
     inputs: Callable[[], InputSet]  # not read until the model is known to fit
     original: Original | None = None
+    stored: Graph | None = None  # before the passes, if its numbers are the file's own
 
 
 def load(file: Path, source: InputSource, int8: bool, stateful: bool) -> Loaded:
@@ -45,7 +46,9 @@ def load(file: Path, source: InputSource, int8: bool, stateful: bool) -> Loaded:
     graph = drop_unused(import_file(file, stateful))
     black_and_white = pixels.range_in_graph(graph)
     if not int8:
-        return Loaded(passes.run(graph), lambda: source.read(graph.inputs, black_and_white))
+        return Loaded(
+            passes.run(graph), lambda: source.read(graph.inputs, black_and_white), stored=graph
+        )
     _require_float(file, graph)
     real = source.read(graph.inputs, black_and_white)
     return _in_int8(file, graph, real, Original("float", evaluation.outputs(graph, real.arrays)))

@@ -71,7 +71,7 @@ def check_network(
         )
         given, numbers = given.part(settings.shard, bool(loaded and loaded.graph.states))
         if loaded:
-            judge = Judge(found, loaded.graph, file.name, allowed)
+            judge = Judge(found, loaded.graph, file.name, allowed, loaded.stored)
             proof = judge.prove(given.arrays, fitting.run, numbers)
         else:
             proof = PythonModel(file, allowed).prove(ends, given.arrays, fitting.run, numbers)

@@ -16,6 +16,7 @@ from boardless.model.layer import Layer
 from boardless.model.tensor import Array, Tensor
 from boardless.modelcheck.verify import explain_nan
 from boardless.networks.comparison import Comparison
+from boardless.networks.quantisation import first_difference
 from boardless.networks.rounding import outputs_of, tolerances
 from boardless.networks.runtimes.base import Network
 from boardless.networks.weights import Flash, compressed, weights_of, with_weights
@@ -37,7 +38,16 @@ class Proof:
 
 
 class Judge:
-    def __init__(self, network: Network, graph: Graph, label: str, given: Allowance) -> None:
+    def __init__(
+        self,
+        network: Network,
+        graph: Graph,
+        label: str,
+        given: Allowance,
+        stored: Graph | None = None,
+    ) -> None:
+        """`stored` is the graph as its file has it, if a runtime would keep those very numbers."""
+        self._stored = stored
         self._network, self._label, self._given = network, label, given
         self._other = f"The network {network} is not {label}."
         self._compressed = compressed(graph, network.contents.codebooks)
@@ -98,6 +108,12 @@ class Judge:
                     f"{self._other}\nIts outputs are close on these inputs, but it has other "
                     f"weights. {self._whereabouts()}"
                 )
+        layers = self._network.contents.quantised_layers
+        if self._stored and (difference := first_difference(self._stored, layers)):
+            raise FirmwareError(
+                f"{self._other}\nIts outputs are close on these inputs, but it has other biases or "
+                f"scales. {difference}"
+            )
 
     def _hidden(
         self, numbers: list[int], inputs: Sequence[Array], comparison: Comparison

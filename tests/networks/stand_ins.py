@@ -78,6 +78,7 @@ class Weights:
         lines += [c_array(name, values) for name, values in vars(self).items()]
         if self.is_quantised:
             lines.append("#define QUANTISED")
+            lines += [f"#define WEIGHT_SCALE {WEIGHT_SCALE}", f"#define HIDDEN_SCALE {SCALES[1]}"]
             for name, (before, after) in {"FIRST": SCALES[:2], "SECOND": SCALES[1:]}.items():
                 lines.append(f"#define {name}_FACTOR {before * WEIGHT_SCALE / after}f")
         return "\n".join(lines) + "\n"

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from model.networks import Network
-from networks.stand_ins import HIDDEN, INPUTS, OUTPUTS, Weights, compressed_header
+from networks import stand_ins
+from networks.stand_ins import HIDDEN, INPUTS, OUTPUTS, Weights, c_array, compressed_header
 
 from boardless import FirmwareError, InputError
 from boardless.data.tolerance import Allowance
@@ -89,6 +90,25 @@ def test_int8_may_round_otherwise_but_must_have_the_same_weights(
         verify(elf, saved(replace(right, second_biases=right.second_biases + 6000).file()))
     with pytest.raises(InputError, match=r"is quantised, and .* is in float"):
         verify(elf, model)
+
+
+@pytest.mark.parametrize("runtime", ["cube_ai.h", "tflite_micro.h"])
+def test_int8_must_have_the_same_biases_and_scales(
+    build, verify, saved, weights, runtime, monkeypatch
+):
+    right = weights.quantised()
+    elf = build(runtime=runtime, header=right.header() + c_array("model_file", right.file()))
+    verify(elf, saved(right.file()))
+
+    nudged = replace(right, first_biases=right.first_biases + np.int32(np.arange(16) == 5))
+    with pytest.raises(FirmwareError, match=r"other biases or scales.*layer 0.*bias 5 is"):
+        verify(elf, saved(nudged.file()))
+    monkeypatch.setattr(stand_ins, "SCALES", (0.02, 0.05005, 0.1))
+    with pytest.raises(FirmwareError, match=r"scale 0.05\d*, which the model has nowhere"):
+        verify(elf, saved(right.file()))
+    monkeypatch.setattr(stand_ins, "WEIGHT_SCALE", 0.01001)
+    with pytest.raises(FirmwareError, match=r"weight scale 0 is 0.00999\d*, and the model's"):
+        verify(elf, saved(right.file()))
 
 
 def test_the_users_tolerance_is_named_in_the_verdict(cube, verify, saved, weights):

@@ -11,6 +11,7 @@ import numpy as np
 from boardless.image.image import Image
 from boardless.model.tensor import Array, Tensor
 from boardless.networks.driver import CallFailed, Driver
+from boardless.networks.quantisation import Quantisation
 from boardless.networks.weights import Codebook
 
 
@@ -34,6 +35,7 @@ class Contents:
     codebooks: Sequence[Codebook] = ()
     # The sizes of the arrays of 8-bit weights that the runtime keeps as the model has them.
     verbatim_sizes: frozenset[int] = field(default_factory=frozenset)
+    quantised_layers: Sequence[Quantisation] = ()
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from boardless.hardware.cortex_m import code_address
-from boardless.model.tensor import Tensor
+from boardless.model.tensor import Array, Tensor
 from boardless.networks.driver import Driver
+from boardless.networks.quantisation import Quantisation
 from boardless.networks.runtimes.base import Contents, described
 from boardless.networks.weights import Codebook
 from boardless.util.errors import Unsupported
@@ -69,6 +70,21 @@ class CubeTensor:
         shape = [length for length in (height, width, *others, channels) if length > 1]
         return described(shape or [1], dtype, scale, zero)
 
+    def scales(self, driver: Driver) -> Array:
+        """One, or one for each channel; none if it has none."""
+        if not self.quantisation:
+            return np.empty(0, np.float32)
+        flags, count, info = driver.unpack("<HHI", self.quantisation)
+        data = driver.read(driver.word(info), 4 * count) if flags & HAS_SCALE else b""
+        return np.frombuffer(data, np.float32)
+
+    def integers(self, driver: Driver, dtype: str) -> Array:
+        """Its values, or none if they are of another type."""
+        bits, size = 8 * np.dtype(dtype).itemsize, driver.words(self.array, 2)[1]
+        fits = _kind_and_bits(self.format) == (FIXED_POINT, bits) and self.format & IS_SIGNED
+        data = driver.read(self.data, size * bits // 8) if fits and self.data else b""
+        return np.frombuffer(data, dtype)
+
     def as_buffer(self, driver: Driver, data: int, is_shaped: bool) -> bytes:
         """An ai_buffer for it."""
         code, (_, channels, width, height, *_) = self.format & FORMAT_MASK, self.dimensions
@@ -93,7 +109,8 @@ def from_buffers(driver: Driver, address: int, count: int) -> list[CubeTensor]:
 class CubeLayer(NamedTuple):
     address: int
     forward: int  # the function that runs it, given its address
-    outputs: list[int]  # each an ai_tensor
+    inputs: list[int]  # each an ai_tensor
+    outputs: list[int]
     weights: list[int]
 
 
@@ -130,7 +147,16 @@ class Context:
                 codebooks.append(Codebook(count, values))
             elif kind == FIXED_POINT and bits == 8:
                 sizes.add(count)
-        return Contents(bool(sizes), codebooks, frozenset(sizes))
+        layers = [self._quantisation(x) for x in self.layers() if sizes and len(x.weights) == 2]
+        return Contents(bool(sizes), codebooks, frozenset(sizes), layers)
+
+    def _quantisation(self, layer: CubeLayer) -> Quantisation:
+        driver, (weights, biases) = self._driver, map(self._tensor, layer.weights)
+        ends = [
+            x for end in (*layer.inputs, *layer.outputs) for x in self._tensor(end).scales(driver)
+        ]
+        stored = weights.integers(driver, "int8"), biases.integers(driver, "int32")
+        return Quantisation(*stored, weights.scales(driver), np.array(ends))
 
     @property
     def has_its_memory(self) -> bool:
@@ -148,8 +174,8 @@ class Context:
         link = OLD_NODE_LINK if is_old else NODE_LINK
         for _ in range(MOST_LAYERS):
             following, forward, chain = driver.words(layer + link + 4, 3)
-            outputs, weights = [*self._tensor_lists(chain), [], []][1:3]
-            layers.append(CubeLayer(layer, code_address(forward), outputs, weights))
+            tensors = [*self._tensor_lists(chain), [], [], []][:3]
+            layers.append(CubeLayer(layer, code_address(forward), *tensors))
             if following in (0, layer):
                 break
             layer = following

@@ -9,6 +9,7 @@ from boardless.image.image import Image, Symbol
 from boardless.image.names import readable_name
 from boardless.model.importers.tflite.importer import import_tflite
 from boardless.networks.driver import Driver
+from boardless.networks.quantisation import Quantisation
 from boardless.networks.runtimes.base import Buffer, Contents, Ends, Network, Refused
 from boardless.networks.runtimes.tflite_tensors import read_tensor
 from boardless.networks.weights import Flash, weights_of
@@ -61,7 +62,8 @@ class TfliteMicro(Network):
             graph = import_tflite(self._file, self.name, stateful=False)
             weights = (x for layer in graph.layers for x in weights_of(layer) if not x.is_float)
             sizes = frozenset(x.size for x in filter(Flash(self.image).holds, weights))
-            self.contents = Contents(graph.is_quantised, verbatim_sizes=sizes)
+            layers = list(Quantisation.of_layers(graph).values())
+            self.contents = Contents(graph.is_quantised, (), sizes, layers)
             model = Ends(graph.inputs, graph.outputs)
         self.inputs = self._buffers(driver, "input", len(model.inputs) if model else 1)
         self.outputs = self._buffers(driver, "output", len(model.outputs) if model else 1)

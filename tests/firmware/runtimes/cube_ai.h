@@ -91,7 +91,25 @@ static array weights = {CONSTANT | FORMAT, HIDDEN * INPUTS, first_weights, first
 #endif
 static tensor_list ends[] = {LIST(TENSOR(INPUTS, &input_array)),
                              LIST(TENSOR(OUTPUTS, &output_array))};
+#ifdef QUANTISED
+typedef struct {
+    uint16_t flags, count;
+    const float *const *scales;
+} quantisation;
+
+#define SCALED(scale, array)                                                                       \
+    (&(tensor){&(quantisation){1, 1, (const float *[]){(const float[]){scale}}}, 0, {}, {}, array})
+
+static array biases = {CONSTANT | 0x00841040u, HIDDEN, first_biases, first_biases};
+static tensor_list used[] = {
+    {},
+    LIST(SCALED(HIDDEN_SCALE, &output_array)),
+    {2, 0, (tensor *[]){SCALED(WEIGHT_SCALE, &weights), TENSOR(HIDDEN, &biases)}},
+    {},
+};
+#else
 static tensor_list used[] = {{}, {}, LIST(TENSOR(HIDDEN * INPUTS, &weights)), {}};
+#endif
 
 static void forward(layer *self)
 {
