@@ -19,6 +19,7 @@ from boardless.runs.feeding import feed
 from boardless.runs.launch import Launch
 from boardless.runs.targets.checked import CheckedTarget
 from boardless.runs.targets.emulated import EmulatedTarget
+from boardless.util.errors import NotModelled
 from boardless.util.text import counted, printable
 
 STDIN = 0
@@ -128,8 +129,11 @@ def _show_pins(chip: Chip) -> None:
     if not has_read:
         _run_while_pins_move(chip, target)
     changes = chip.changes_of()
-    if not (changes or has_read) or target.excuse(Symptom.SILENCE) or target.has_mute_uart():
+    if target.excuse(Symptom.SILENCE) or target.has_mute_uart():
         raise chip.stopped()
+    if not (changes or has_read):
+        advice = " If it starts late, raise --time-limit." if chip.is_running else ""
+        raise NotModelled(f"There is nothing to judge it by.{advice}\n{chip.stopped()}")
     print(f"The firmware printed nothing, and made {counted(len(changes), 'pin change')}.")
     for change in changes[:MOST_PIN_CHANGES]:
         print(f"{change.seconds:8.3f} s  {change}")

@@ -169,6 +169,13 @@ def test_sim_shows_the_pins_when_nothing_is_printed(cli, blinker):
     assert (ran.returncode, "0.500 s  PD12 low" in ran.output) == (0, True)
 
 
+def test_sim_does_not_blame_firmware_that_only_delays(cli, tmp_path):
+    elf = prebuilt(tmp_path, "start_ticks(); for (;;) delay(500);")
+    ran = cli("sim", "--firmware", elf, "--time-limit", 0.1, "--emulator", "qemu")
+    assert (ran.returncode, "nothing to judge it by" in ran.output) == (2, True), ran.output
+    assert "never enabled a UART" in ran.output
+
+
 def test_an_led_does_not_excuse_a_mute_uart(cli, tmp_path):
     body = 'start_leds(); LEDS = 1 << 12; uart_init(); UART_BRR = 0; print("x");'
     ran = cli("sim", "--firmware", prebuilt(tmp_path, body, top=TOP))
