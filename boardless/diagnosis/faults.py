@@ -13,6 +13,7 @@ from boardless.hardware.board import FLASH_START
 from boardless.hardware.cortex_m import (
     BFAR,
     CFSR,
+    CORE_PERIPHERALS,
     CPACR,
     CPACR_FPU,
     FAULTS,
@@ -184,6 +185,8 @@ def _access(snapshot: Snapshot, kind: str, address: int, core: CoreRegisters) ->
         return f"{kind} at {at}, past the end of the heap"
     if snapshot.is_ram(address) or address in board.flash:
         return f"{kind} at {at}{name}, which the MPU forbids"
+    if address in CORE_PERIPHERALS:
+        return f"{kind} at {at}, a register of the core\nUnprivileged code may not use those."
     past = address - board.ram.stop
     distance = f", {past:,} bytes past the end of RAM" if 0 < past < NEAR else ""
     return f"{kind} outside the chip's memory (address {at}{distance})"

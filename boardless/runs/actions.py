@@ -16,7 +16,7 @@ from boardless.calls.types import Misfit, Type
 from boardless.calls.variables import Variable, find_variable
 from boardless.diagnosis.ending import Ending
 from boardless.hardware.board import PERIPHERALS
-from boardless.hardware.cortex_m import ITM, LR
+from boardless.hardware.cortex_m import CORE_PERIPHERALS, LR
 from boardless.image import symbols
 from boardless.runs.addresses import Addresses
 from boardless.runs.scratch import Scratch
@@ -25,7 +25,6 @@ from boardless.util.errors import InputError, NotModelled
 
 CHECKS_SLOWDOWN = 10  # a check build's allowance; the replay times the release build
 LONGEST_STRING = 1 << 16
-CORE_REGISTERS = range(ITM, 0xE010_0000)
 Part = tuple[str, Type, bytes]  # with its label
 
 
@@ -172,7 +171,7 @@ class Actions:
 
     def read_memory(self, address: int, size: int) -> Done:
         address = self.addresses.locate(address)
-        self._require_memory(address, size, PERIPHERALS, CORE_REGISTERS, self._board.flash)
+        self._require_memory(address, size, PERIPHERALS, CORE_PERIPHERALS, self._board.flash)
         return Done(self.steering.read(address, size))
 
     def write_memory(self, address: int, data: bytes) -> Done:

@@ -118,6 +118,38 @@ def test_fault_has_a_cause_and_a_place(tmp_path, engine, name):
     assert ran.output.startswith(b"hello\n")
 
 
+UNPRIVILEGED = '__asm__("msr control, %0; isb" :: "r"(1));'
+ESCALATED = "BusFault, escalated to HardFault: CFSR"
+
+
+@pytest.mark.parametrize(
+    ("body", "cause", "status"),
+    [
+        (
+            "ticks = REG(0x70000004);",
+            "load outside the chip's memory (address 0x70000004) in main",
+            f"{ESCALATED} 0x00008200 (PRECISERR).",
+        ),
+        (
+            "((void (*)(void))0x30000001)();",
+            "jump to 0x30000000, where there is no code, in main",
+            f"{ESCALATED} 0x00000100 (IBUSERR).",
+        ),
+        (
+            f"REG(0xE000ED24) |= 1 << 17; {UNPRIVILEGED} ENABLE_IRQ(9);",
+            "store at 0xe000e100, a register of the core, in main",
+            "BusFault: CFSR 0x00008200 (PRECISERR).",
+        ),
+    ],
+)
+def test_a_bus_fault_is_decoded(tmp_path, body, cause, status):
+    """Only QEMU raises one: Renode is stopped before the access."""
+    ending = run("qemu", prebuilt(tmp_path, body)).ending
+    assert (ending.kind, ending.location) == ("fault", "main.c:3")
+    assert ending.text.startswith(cause)
+    assert status in ending.text.splitlines()
+
+
 def test_inlined_error_handler_is_seen(tmp_path, engine):
     top = 'static void Error_Handler(void) { __asm__("cpsid i"); for (;;) {} }'
     ran = run(engine, prebuilt(tmp_path, "if (!ticks) Error_Handler();", "-O2", top=top))

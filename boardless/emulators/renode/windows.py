@@ -7,9 +7,9 @@ from boardless.emulators.base import Boot
 from boardless.emulators.renode import platform, room
 from boardless.hardware import shadow
 from boardless.hardware.board import FLASH_START, MEMORY_CONTROLLERS, PERIPHERALS, Board
+from boardless.hardware.cortex_m import CORE_PERIPHERALS
 
 SCB_AND_MPU = range(0xE000_EC00, 0xE000_F000)
-CORE_PERIPHERALS = range(0xE000_0000, 0xE010_0000)  # such as SysTick, the NVIC and DWT
 F7_FLASH_ALIAS = 0x0020_0000
 ADDRESSES = 1 << 32
 RAM_BIT_BAND = 0x2200_0000  # a word for each bit
