@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
+from boardless.project.settings import has_spare_memory
+
 # release is the image to flash. check adds run-time checks; debug has them too, unoptimised.
 # The compact ones fit their checks into the chip's own memory, for QEMU.
 Variant = Literal["release", "check", "debug", "check-compact", "debug-compact"]
@@ -15,7 +17,7 @@ COMPACT = tuple(_COMPACT_OF.values())
 def for_emulator(variant: Variant, emulator: str, for_coverage: bool = False) -> Variant:
     if for_coverage and variant == "check":  # the optimiser would blur which lines have run
         variant = "debug"
-    return _COMPACT_OF.get(variant, variant) if emulator == "qemu" else variant
+    return variant if has_spare_memory(emulator) else _COMPACT_OF.get(variant, variant)
 
 
 CPU = ["-mcpu=cortex-m4", "-mthumb", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"]

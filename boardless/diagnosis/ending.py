@@ -1,6 +1,6 @@
 """How a run ended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Literal
 
@@ -43,3 +43,15 @@ class Ending:
     is_read_from_code: bool = False  # it rests on where a loop leads, which run-time checks blur
     met_the_fill: bool = False  # it rests on an integer that equals the fill of unset variables
     explains: tuple[Symptom, ...] = ()  # what its wait may cause, if the test never gave it input
+    stray_address: int | None = None  # of a bad access, which `text` gives as `unnamed` does
+    watchdog_reset: str = ""  # of a call that did not return: how a watchdog reset the chip
+
+    def naming(self, place: str) -> "Ending":
+        """With this in place of its stray address, from one who knows what lies there."""
+        assert self.stray_address is not None
+        text = self.text.replace(unnamed(self.stray_address), place)
+        return replace(self, text=text, stray_address=None)
+
+
+def unnamed(address: int) -> str:
+    return f"{address:#010x}, outside any variable"

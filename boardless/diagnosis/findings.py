@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from boardless.diagnosis import objects
+from boardless.diagnosis.ending import unnamed
 from boardless.diagnosis.objects import Shadow, byte_count
 from boardless.diagnosis.snapshot import Snapshot
 from boardless.hardware.cortex_m import signed
@@ -44,6 +45,7 @@ class Finding:
     kind: str  # as in a suppression
     headline: str
     detail: str = ""
+    stray_address: int | None = None  # as in `Ending`
 
 
 def describe(snapshot: Snapshot, kind: Kind, details: list[int]) -> Finding:
@@ -66,15 +68,16 @@ def _bad_access(shadow: Shadow, kind: Kind, bad: int, start: int, size: int) -> 
     access = f"{'write' if kind == Kind.BAD_WRITE else 'read'} of {byte_count(size)}"
     found, mark = shadow.object_at(bad), shadow.mark(bad)
     verb = "is at" if bad == start else "reaches"
-    detail = f"It {verb} {bad:#010x}, {found.relation(bad) if found else 'outside any variable'}."
+    place = f"{bad:#010x}, {found.relation(bad)}" if found else unnamed(bad)
+    detail, stray = f"It {verb} {place}.", None if found else bad
     if kind == Kind.UNWRITTEN_READ:
         advice = "malloc does not clear a block: use calloc, or write each element first."
-        return Finding("uninitialised", f"uninitialised {access}", f"{detail}\n{advice}")
+        return Finding("uninitialised", f"uninitialised {access}", f"{detail}\n{advice}", stray)
     if mark == objects.FREED:
-        return Finding("use-after-free", f"use after free: {access}", detail)
+        return Finding("use-after-free", f"use after free: {access}", detail, stray)
     if mark == objects.OUT_OF_SCOPE:
-        return Finding("use-after-free", f"use after the end of its block: {access}", detail)
-    return Finding("out-of-bounds", f"out-of-bounds {access}", detail)
+        return Finding("use-after-free", f"use after the end of its block: {access}", detail, stray)
+    return Finding("out-of-bounds", f"out-of-bounds {access}", detail, stray)
 
 
 def _bad_free(shadow: Shadow, pointer: int) -> Finding:

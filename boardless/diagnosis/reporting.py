@@ -49,7 +49,8 @@ def judge(
     place = culprit_of(snapshot, trace)
     if place and suppressions.let_pass(finding.kind, place.function, place.file, place.line):
         return None
-    return ending_at(snapshot, f"{finding.headline}\n{finding.detail}", trace)
+    ending = ending_at(snapshot, f"{finding.headline}\n{finding.detail}", trace)
+    return replace(ending, stray_address=finding.stray_address)
 
 
 def _is_librarys_own(kind: findings.Kind, trace: list[Place], suppressions: Suppressions) -> bool:

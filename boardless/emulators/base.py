@@ -198,6 +198,9 @@ class HasModels(Protocol):
     def activity(self) -> dict[int, Activity]:
         """By base address, for each peripheral that can tell."""
 
+    def watchdog_reset(self) -> str:
+        """The note on the last one of this boot, if there was one."""
+
 
 @runtime_checkable
 class PlaysDevices(Protocol):

@@ -60,7 +60,8 @@ class CallKeywords(BootKeywords):
         from boardless.checks.functions.check import FunctionCheck
 
         loaded, tolerance = Reference(self._path(reference)), Tolerance(rtol=rtol, atol=atol)
-        rows = read_inputs(self._path(inputs), loaded.names.get("PICTURES")) if inputs else []
+        pictures, columns = loaded.names.get("PICTURES"), self._live().launch.settings.input_columns
+        rows = read_inputs(self._path(inputs), pictures, columns) if inputs else []
         with contextlib.redirect_stderr(sys.__stderr__):  # Robot would hold the progress back
             FunctionCheck(self._live(), function, loaded, tolerance, prototype).check(rows, count)
 

@@ -11,21 +11,36 @@ from boardless.profiling.profiler import measure
 from boardless.util.errors import Unsupported
 
 
+class Measured:
+    """Gives the figures of `cost`. Cycles are estimates, which a Cortex-M7 lacks."""
+
+    cost: Cost
+
+    @property
+    def instructions(self) -> int:
+        return self.cost.instructions
+
+    @property
+    def cycles(self) -> int:
+        return _estimated(self.cost.cycles)
+
+    @property
+    def waits(self) -> int:
+        """The cycles that are spent waiting for flash."""
+        return _estimated(self.cost.waits)
+
+
 @dataclass(frozen=True)
-class LayerCost:
+class LayerCost(Measured):
     layer: Layer
     flash: int  # its constants and its own code
     ram: int  # of the arena, while it runs
     cost: Cost
 
-    @property
-    def cycles(self) -> int:
-        return estimated(self.cost.cycles)
-
 
 @dataclass(frozen=True)
-class Costs:
-    """Of one inference. Bytes are measured; cycles are estimates, which a Cortex-M7 lacks."""
+class Costs(Measured):
+    """Of one inference."""
 
     layers: tuple[LayerCost, ...]
     flash: int
@@ -35,21 +50,8 @@ class Costs:
     wait_states: int
     clock_mhz: float
 
-    @property
-    def instructions(self) -> int:
-        return self.cost.instructions
 
-    @property
-    def cycles(self) -> int:
-        return estimated(self.cost.cycles)
-
-    @property
-    def waits(self) -> int:
-        """The cycles that are spent waiting for flash."""
-        return estimated(self.cost.waits)
-
-
-def estimated(cycles: int | None) -> int:
+def _estimated(cycles: int | None) -> int:
     if cycles is None:
         raise Unsupported("Boardless estimates no cycles for a Cortex-M7.")
     return cycles

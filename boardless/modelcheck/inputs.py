@@ -154,8 +154,7 @@ def input_source(
     pictures = pictures or Pictures()
     if inputs is None and (int8 or raw or labels is not None or pictures != Pictures()):
         raise InputError("--int8, --raw, --labels and the flags for pictures need real --inputs.")
-    columns = Columns(settings.columns, settings.drop_columns)
-    return InputSource(inputs, pictures, raw, count, settings.seed, columns)
+    return InputSource(inputs, pictures, raw, count, settings.seed, settings.input_columns)
 
 
 def random_inputs(tensors: Sequence[Tensor], count: int, seed: int) -> InputSet:

@@ -11,7 +11,7 @@ from boardless.image.image import Symbol
 from boardless.model.compiler import compile_graph
 from boardless.model.graph import Graph
 from boardless.model.tensor import Array
-from boardless.modelcheck.costs import estimated, measure_costs
+from boardless.modelcheck.costs import Measured, measure_costs
 from boardless.modelcheck.harness import Harness
 from boardless.networks.driver import Driver
 from boardless.networks.runtimes.base import Network
@@ -26,20 +26,10 @@ SAVED_BYTES = 144  # above the stack pointer of a call: the firmware's registers
 
 
 @dataclass(frozen=True)
-class InferenceCost:
-    """Bytes are measured; cycles are estimates, which a Cortex-M7 lacks."""
-
+class InferenceCost(Measured):
     cost: Cost
     flash: int  # the functions that it runs, and the constants that it reads
     arena: int  # the RAM that it writes, with its inputs and outputs and without the stack
-
-    @property
-    def instructions(self) -> int:
-        return self.cost.instructions
-
-    @property
-    def cycles(self) -> int:
-        return estimated(self.cost.cycles)
 
 
 class Inferences:

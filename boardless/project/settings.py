@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from boardless.project.stubs import stub_texts
 from boardless.project.suppressions import parse_suppression
@@ -11,12 +11,20 @@ from boardless.util.cores import own_cores
 from boardless.util.errors import InputError
 from boardless.util.sharding import Shard
 
+if TYPE_CHECKING:
+    from boardless.data.inputs import Columns
+
 T = TypeVar("T")
 
 EMULATORS = ("renode", "qemu")
 SEEDS = range(1 << 31)
 MOST_JOBS = 64
 START_SECONDS = 1.5  # about what an emulator's start costs, in CPU time
+
+
+def has_spare_memory(emulator: str) -> bool:
+    """Whether it can give a chip megabytes that it lacks, for the sanitizers and for calls."""
+    return emulator == "renode"
 
 
 def _flag(default: T, help: str, parse: Callable[[str], Any] = str, *, debug: bool = False) -> T:
@@ -101,6 +109,12 @@ class Settings:
         """A test runs on the first, and is replayed on the others."""
         chosen = self.emulator.lower()
         return EMULATORS if chosen == "both" else (chosen,)
+
+    @property
+    def input_columns(self) -> "Columns":
+        from boardless.data.inputs import Columns  # which brings NumPy
+
+        return Columns(self.columns, self.drop_columns)
 
     @property
     def most_jobs(self) -> int:

@@ -1,7 +1,6 @@
 """What a test does to a stopped chip: run to a place, call functions, read and write variables."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -70,7 +69,7 @@ class Actions:
     def call(self, given: str | int, prototype: str, arguments: Sequence[Any]) -> Done:
         function, layout, result_at = self._order_call(given, prototype, arguments)
         if ending := self.steering.make_calls(self._seconds):
-            raise self._failed_call(function, ending, layout)
+            raise _failed_call(function, ending, layout)
         after = self.steering.read(layout.start, len(layout.data))
         if (address := layout.overrun(after)) is not None:
             raise Failed(f"{function.name} wrote to {layout.describe(address)}.")
@@ -188,21 +187,12 @@ class Actions:
         self.steering.order(function.address, row.start, batch.stack_bytes, stride, len(rows))
         if ending := self.steering.make_calls(self._seconds):
             made = len(rows) - self.steering.calls_left()
-            failed = self._failed_call(function, ending, batch.shared, row, made * stride)
+            failed = _failed_call(function, ending, batch.shared, row, made * stride)
             raise Failed(failed.problem, failed.ending, rows.start + made)
         if overrun := batch.take(self.steering.read(row.start, len(data))):
             number, address = overrun
             problem = f"{function.name} wrote to {row.describe(address)}."
             raise Failed(problem, row=rows.start + number)
-
-    def _failed_call(self, function: Function, ending: Ending, *layouts: Any) -> Failed:
-        reset = next((each for each in self.steering.target.notes if "watchdog" in each), None)
-        if reset and ending.kind != "fault":
-            raise NotModelled(
-                f"{function.name} did not return. {reset}\nThe firmware cannot refresh it during "
-                "calls: stub the function that starts it, as with --stub MX_IWDG_Init."
-            )
-        return _named_failure(function, ending, *layouts)
 
     def _note(self, done: Done, buffer: Buffer, contents: bytes) -> None:
         is_changed = contents != buffer.data
@@ -256,17 +246,20 @@ class Actions:
             raise InputError(f"{size} bytes at {address:#010x} are outside the chip's {what}.")
 
 
-def _named_failure(
+def _failed_call(
     function: Function, ending: Ending, layout: Layout, row: Layout | None = None, shift: int = 0
 ) -> Failed:
     """The sanitizer knows no argument's name, so it is put in here."""
+    if ending.kind != "fault" and ending.watchdog_reset:
+        raise NotModelled(
+            f"{function.name} did not return. {ending.watchdog_reset}\nThe firmware cannot refresh "
+            "it during calls: stub the function that starts it, as with --stub MX_IWDG_Init."
+        )
     if ending.kind != "fault":
         return Failed(f"{function.name} did not return.", ending)
-    text = ending.text
-    if found := re.search(r"(0x\w{8}), outside any variable", text):
-        address = int(found[1], 16)
+    if (address := ending.stray_address) is not None:
         if row and address >= row.start:
             layout, address = row, address - shift
         if layout.buffers and 0 <= address - layout.start < len(layout.data):
-            text = text.replace(found[0], layout.describe(address))
-    return Failed(f"In a call of {function.name}:", Ending("fault", text, ending.location))
+            ending = ending.naming(layout.describe(address))
+    return Failed(f"In a call of {function.name}:", Ending("fault", ending.text, ending.location))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from boardless.data.inputs import Columns, read_inputs
+from boardless.data.inputs import read_inputs
 from boardless.data.references import Reference
 from boardless.project.project import Lesson
 from boardless.runs.chip import Chip
@@ -21,9 +21,7 @@ def feed(chip: Chip, file: str = "") -> None:
     lesson = chip.launch.program.lesson
     if file:
         known = Reference(lesson.reference).names if lesson and lesson.reference.is_file() else {}
-        settings = chip.launch.settings
-        columns = Columns(settings.columns, settings.drop_columns)
-        for row in read_inputs(file, known.get("PICTURES"), columns):
+        for row in read_inputs(file, known.get("PICTURES"), chip.launch.settings.input_columns):
             chip.send(row)
     elif lesson and lesson.reference.is_file():
         for row in default_inputs(lesson):

@@ -18,7 +18,7 @@ from boardless.hardware.board import RUNTIME_UART, SDRAM_BANKS, Board
 from boardless.image import symbols
 from boardless.image.image import Image, load_image
 from boardless.project.project import Project
-from boardless.project.settings import Settings
+from boardless.project.settings import Settings, has_spare_memory
 from boardless.project.stubs import parse_stub, stub_texts
 from boardless.project.suppressions import Suppressions
 from boardless.runs import executed
@@ -123,7 +123,7 @@ class Launch:
     def unchecked(self) -> list[str]:
         if self.variant == "release" or self.has_checks:
             return []
-        if self.program.standalone and self.emulator != "qemu":
+        if self.program.standalone and has_spare_memory(self.emulator):
             return [
                 "memory and arithmetic: its linker script or its code leaves no way to add them"
             ]
@@ -169,7 +169,8 @@ class Launch:
     def _board_with_room(self) -> Board:
         if not self.has_checks:
             return self.board
-        return shadow.compact(self.board) if self.emulator == "qemu" else shadow.roomy(self.board)
+        with_room = shadow.roomy if has_spare_memory(self.emulator) else shadow.compact
+        return with_room(self.board)
 
     @property
     def prints_values(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from boardless.calls.arguments import ALIGNMENT, Layout, Locate
 from boardless.hardware import shadow
+from boardless.project.settings import has_spare_memory
 from boardless.runs.targets.steering import Steering
 from boardless.util.errors import InputError, Unsupported
 
@@ -25,7 +26,7 @@ class Scratch:
     def require(self, size: int) -> None:
         if size > (free := len(self.free)):
             problem = f"The arrays take {size:,} bytes with their guards, and {free:,} are free."
-            if self._steering.target.name == "qemu":
+            if not has_spare_memory(self._steering.target.name):
                 raise Unsupported(f"{problem} Use --emulator renode, which has more.")
             raise InputError(problem)
 

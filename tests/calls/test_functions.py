@@ -157,6 +157,20 @@ def test_robot(calling, folder, elf):
     assert suite_failure(calling, folder / "calls.robot") == ""
 
 
+def test_robot_leaves_out_the_columns_that_the_flag_names(calling, verify, folder):
+    (folder / "kernels.py").write_text(REFERENCE)
+    (folder / "labelled.csv").write_text("x,label,y\n3,7,1\n-2,8,5\n")
+    (folder / "columns.robot").write_text(f"""*** Settings ***
+Library    boardless.Keywords
+*** Test Cases ***
+Columns
+    Boot Firmware    {folder}/kernels.c
+    Function Should Match Reference    shifted    {folder}/kernels.py
+    ...    inputs={folder}/labelled.csv
+""")
+    assert suite_failure(calling.using(drop_columns="label"), folder / "columns.robot") == ""
+
+
 @pytest.mark.parametrize(
     ("source", "lengths"),
     [

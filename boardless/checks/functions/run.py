@@ -7,7 +7,7 @@ from boardless.checks.functions.check import FunctionCheck
 from boardless.checks.verifying.numbers import Tolerance
 from boardless.checks.verifying.run import conclude
 from boardless.checks.verifying.verdict import Verdict
-from boardless.data.inputs import Columns, read_inputs
+from boardless.data.inputs import read_inputs
 from boardless.data.references import Reference
 from boardless.runs.chip import Chip
 from boardless.runs.launch import Launch
@@ -26,8 +26,7 @@ def verify_function(
 ) -> Verdict:
     if Path(expect).suffix.lower() != ".py":
         raise InputError(f"--function needs --expect, a Python file that defines {function}().")
-    reference, settings = Reference(Path(expect).expanduser()), launch.settings
-    columns = Columns(settings.columns, settings.drop_columns)
+    reference, columns = Reference(Path(expect).expanduser()), launch.settings.input_columns
     rows = read_inputs(inputs, reference.names.get("PICTURES"), columns) if inputs else []
     with contextlib.closing(Chip(launch)) as chip:
         if run_to:

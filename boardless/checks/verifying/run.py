@@ -21,7 +21,7 @@ from boardless.checks.verifying.numbers import Tolerance
 from boardless.checks.verifying.output import OutputCheck
 from boardless.checks.verifying.verdict import Verdict
 from boardless.checks.verifying.words import is_runtime_line, split
-from boardless.data.inputs import Columns, Row, read_inputs
+from boardless.data.inputs import Row, read_inputs
 from boardless.data.references import Reference
 from boardless.data.sensitivity import Sensitivity
 from boardless.data.tolerance import coarsest
@@ -63,7 +63,7 @@ def verify(
     against = str(expect) or f"the lesson {course.lesson(lesson).name}"
     expectation = read_expectation(source, bool(inputs))
     names = expectation.reference.names if expectation.reference else {}
-    columns = Columns(runner.settings.columns, runner.settings.drop_columns)
+    columns = runner.settings.input_columns
     rows = read_inputs(inputs, names.get("PICTURES"), columns) if inputs else []
     if shard := runner.settings.shard:
         if not (inputs and "predict" in names) or expectation.text:

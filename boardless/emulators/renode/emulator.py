@@ -155,6 +155,9 @@ class Renode:
         pairs = (word.split("=") for word in self.agent.call("describe_activity"))
         return {int(address): Activity[name.upper()] for address, name in pairs}
 
+    def watchdog_reset(self) -> str:
+        return self._reports.watchdog_reset
+
     def played(self) -> "list[Played]":
         return self._devices.played() if self._devices else []
 

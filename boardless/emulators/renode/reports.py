@@ -14,6 +14,7 @@ class Reports:
         self._gaps: list[Gap] = []
         self._has_touches = self._has_other_output = False
         self.has_absences = False  # calls that no device answered
+        self.watchdog_reset = ""
 
     def take(self, words: list[str]) -> Stop | None:
         """Keep the models' doubts and notes, and return the first report that ends the run."""
@@ -21,6 +22,9 @@ class Reports:
             text = bytes.fromhex(hex_text).decode()
             if kind == "note":
                 self._notes.append(text)
+            elif kind == "watchdog_reset":
+                self._notes.append(text)
+                self.watchdog_reset = text
             elif kind == "doubt":
                 self._gaps.append(Gap(Reliance.REFUSED, text))
             elif kind == "lost_output":

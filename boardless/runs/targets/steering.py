@@ -7,7 +7,7 @@ from functools import cached_property
 from boardless.calls import trampoline
 from boardless.calls.trampoline import Room
 from boardless.diagnosis.ending import Ending
-from boardless.emulators.base import Receiver, Registers, Stop
+from boardless.emulators.base import HasModels, Receiver, Registers, Stop
 from boardless.hardware.cortex_m import CPACR, CPACR_FPU, THUMB_BIT, XPSR_EXCEPTION, XPSR_IT_STATE
 from boardless.runs.targets.emulated import FIRST_SLICE, REACHED, EmulatedTarget
 
@@ -109,7 +109,10 @@ class Steering:
 
     def make_calls(self, seconds: float) -> Ending | None:
         """Those that are ordered. Each may take so long."""
-        return self._run((self.room.ring,), seconds, self.calls_left)
+        ending = self._run((self.room.ring,), seconds, self.calls_left)
+        if ending and isinstance(self.emulator, HasModels):
+            return replace(ending, watchdog_reset=self.emulator.watchdog_reset())
+        return ending
 
     def calls_left(self) -> int:
         return int.from_bytes(self.read(self.room.mailbox + trampoline.LEFT_AT, 4), "little")

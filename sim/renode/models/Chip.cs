@@ -67,6 +67,9 @@ namespace Antmicro.Renode.Peripherals.Boardless
         /// <summary>A sentence for the user, which changes no verdict.</summary>
         public void Note(string text) => ReportOnce("note", text);
 
+        /// <summary>Like Note. It also explains why a call of the host's does not return.</summary>
+        public void NoteWatchdogReset(string text) => ReportOnce("watchdog_reset", text);
+
         /// <summary>Before each boot, and so before its reset.</summary>
         public void PowerOn(int seed)
         {

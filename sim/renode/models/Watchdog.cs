@@ -25,7 +25,7 @@ namespace Antmicro.Renode.Peripherals.Boardless
                 Chip.Fault($"the {kind} watchdog {why} and resets the chip again and again");
             }
             stateAtLastBite = state;
-            Chip.Note($"The {kind} watchdog {why}, and reset the chip.");
+            Chip.NoteWatchdogReset($"The {kind} watchdog {why}, and reset the chip.");
             Chip.RequestReset(cause);
         }
 
