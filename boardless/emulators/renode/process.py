@@ -44,7 +44,7 @@ DOTNET_SETTINGS = {
     "DOTNET_EnableDiagnostics": "0",
     "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
 }
-OPTIONS = ("--console", "--disable-gui", "--plain", "--hide-log", "-e", "i @scripts/start.py")
+OPTIONS = ("--console", "--disable-gui", "--plain", "--hide-log", "-e", "include @scripts/start.py")
 
 Argument = int | str | bytes | Sequence["Argument"]
 ByteReceiver = Callable[[bytes], None]
