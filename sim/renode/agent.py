@@ -13,6 +13,7 @@ import System
 from Microsoft.Win32.SafeHandles import SafeFileHandle
 
 REQUESTS = {}
+OBSERVATIONS = set()
 ENDS_A_STOP = ("run", "halt", "remove_machine", "quit")
 loaded_scripts = set()
 
@@ -31,6 +32,12 @@ def request(function):
     """Lets the host call a function by its name."""
     REQUESTS[function.__name__] = function
     return function
+
+
+def observation(function):
+    """A request that changes nothing, so the machine need not be paused for it."""
+    OBSERVATIONS.add(function.__name__)
+    return request(function)
 
 
 def reply(*words):
@@ -53,12 +60,12 @@ def parse_arguments(words):
     return open_lists[0]
 
 
-def serve_until_stop_ends():
-    """Serves requests up to one that the CPU's thread cannot serve: returns its name, arguments."""
+def serve_requests(only_observations=False):
+    """Serves them up to one that this thread cannot serve, and returns its name and arguments."""
     while True:
         words = request_pipe.ReadLine().split(" ")
         name, arguments = words[0], parse_arguments(words[1:])
-        if name in ENDS_A_STOP:
+        if name in ENDS_A_STOP or (only_observations and name not in OBSERVATIONS):
             return name, arguments
         REQUESTS[name](*arguments)
 
@@ -80,7 +87,7 @@ def main():
     try:
         require("agent_machine.py")
         while True:
-            name, arguments = chip.deferred_request or serve_until_stop_ends()
+            name, arguments = chip.deferred_request or serve_requests()
             chip.deferred_request = None
             REQUESTS[name](*arguments)
     except Exception:

@@ -12,12 +12,12 @@ def attach_devices(file):
     reply()
 
 
-@request
+@observation
 def describe_devices():
     reply(devices_of(chip.models).Describe())
 
 
-@request
+@observation
 def describe_absences():
     reply(devices_of(chip.models).Absences.Describe())
 

@@ -1,18 +1,13 @@
-"""Builds a machine, boots it, runs it and holds it at a stop. Every run needs this script.
-
-At a stop, requests are served on the CPU's own thread, so virtual time stands still.
-"""
+"""Builds a machine, and boots it. Every run needs this script."""
 
 from Antmicro.Renode.Peripherals import CPU
 from Antmicro.Renode.Peripherals.Miscellaneous.ExternalMmuBase import Privilege
 from Antmicro.Renode.PlatformDescription.UserInterface import PlatformDescriptionMachineExtensions
-from Antmicro.Renode.Time import TimeInterval
 
 require("agent_models.py")
 require("agent_uart.py")
+require("agent_running.py")
 
-LONGEST_SLICE_MICROSECONDS = 250000
-ACCESSES = {CPU.AccessType.Read: "load", CPU.AccessType.Write: "store"}
 PRIVILEGES = {
     "r": Privilege.Read,
     "w": Privilege.Write,
@@ -20,9 +15,6 @@ PRIVILEGES = {
     "rx": Privilege.Read | Privilege.Execute,
     "rwx": Privilege.All,
 }
-
-emulation.MasterTimeSource.Quantum = TimeInterval.FromMicroseconds(LONGEST_SLICE_MICROSECONDS)
-emulation.MasterTimeSource.AdvanceImmediately = True
 
 
 class Chip:
@@ -155,71 +147,11 @@ def set_windows(windows):
         cpu.SetMmuWindowPrivileges(window, PRIVILEGES[rights])
 
 
-@request
-def run(microseconds):
-    """Replies at a stop or at the end of the slice."""
-    chip.slice_microseconds = microseconds
-    emulation.RunFor(TimeInterval.FromMicroseconds(microseconds))
-    if not chip.deferred_request:
-        is_dead = chip.cpu.IsHalted or chip.cpu.EmulationState == CPU.EmulationCPUState.Aborted
-        reply_to_run("lockup" if is_dead else "time", 0)
-
-
-def reply_to_run(reason, address):
-    reports, chip.reports = chip.reports, []
-    reply(reason, address, virtual_nanoseconds() - chip.booted_at, *reports)
-
-
-def stop(reason, address):
-    """Holds the CPU until the host lets it go on (True), or abandons the slice (False)."""
-    if chip.deferred_request:
-        return False
-    reply_to_run(reason, address)
-    chip.is_stopped = True
-    name, arguments = serve_until_stop_ends()
-    chip.is_stopped = False
-    if name == "run":
-        return True
-    chip.deferred_request = name, arguments
-    chip.cpu.SyncTime()
-    chip.abandoned_at = virtual_nanoseconds()
-    # Quicker than IsHalted, which takes effect only a slice later when it is undone.
-    chip.cpu.SkipTime(TimeInterval.FromMicroseconds(chip.slice_microseconds))
-    return False
-
-
-@request
-def halt():
-    """Replies once the last slice has wound down, and can no longer touch memory."""
-    if chip.abandoned_at is not None:  # the boot may go on, as if no time had been skipped
-        skipped = virtual_nanoseconds() - chip.abandoned_at
-        chip.booted_at += skipped
-        chip.models.History.Discount(skipped)
-        chip.abandoned_at = None
-    if chip.slice_microseconds:
-        require("agent_private.py")
-        cancel_skipped_time(chip.cpu)
-    reply()
-
-
-def on_breakpoint(cpu, address):
-    chip.is_at_breakpoint = True
-    stop("breakpoint", address)
-    chip.is_at_breakpoint = False
-
-
-def on_forbidden_access(address, access, window, first_try):
-    """On the second try NoFault restarts the instruction; Fault would end the CPU's thread."""
-    if not first_try or stop(ACCESSES.get(access, "fetch"), address):
-        return CPU.ExternalMmuResult.NoFault
-    return CPU.ExternalMmuResult.Fault
-
-
-@request
+@observation
 def read_registers(numbers):
     reply(*[chip.cpu.GetRegister(number).RawValue for number in numbers])
 
 
-@request
+@observation
 def read_words(address, count):
     reply(*[chip.models.Peek(address + 4 * i) for i in range(count)])

@@ -38,11 +38,11 @@ def on_report(kind, text):
         stop("report", 0)
 
 
-@request
+@observation
 def describe_activity():
     reply(chip.models.DescribeActivity())
 
 
-@request
+@observation
 def describe_gaps():
     reply(chip.models.Gaps.Describe())

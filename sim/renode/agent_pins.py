@@ -10,6 +10,6 @@ def drive_pin(port, number, levels):
     peripheral(port).Drive(number, bool(levels[0]) if levels else None)
 
 
-@request
+@observation
 def take_history():
     reply(chip.models.History.Take())

@@ -1,11 +1,5 @@
 """Hands each semihosting call to the host, in place of Renode's own handler."""
 
-import clr
-
-clr.AddReference("System.Threading")
-
-from System.Threading import AutoResetEvent
-
 require("agent_private.py")
 
 DO_SEMIHOSTING = NativeCallback("DoSemihosting", "FuncUInt32")

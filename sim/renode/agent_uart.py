@@ -63,7 +63,7 @@ def release_uarts():
         peripheral(name).CharReceived -= handler
 
 
-@request
+@observation
 def describe_other_channels():
     reply(chip.models.Channels.DescribeOthers())
 
@@ -73,6 +73,6 @@ def send_to_uart(data):
     chip.models.UartInput.Send(data)
 
 
-@request
+@observation
 def is_sending():
     reply(int(chip.models.UartInput.IsBusy))

@@ -110,8 +110,8 @@ class Renode:
             self._flash_unlocked = False
             self._set_windows()
         on_uart = partial(self._pass_on, output)
+        microseconds = max(round(seconds * 1e6), 1)
         while True:
-            microseconds = round(seconds * 1e6)
             words = self.agent.call("run", microseconds, on_uart=on_uart)
             reason, address, nanoseconds, *reports = words
             self._set_elapsed(nanoseconds)
