@@ -11,6 +11,7 @@ from boardless.coverage.figures import Coverage, FileCoverage
 from boardless.image.names import readable
 from boardless.util.errors import ToolError
 from boardless.util.processes import run_tool
+from boardless.util.temporary import swept_prefix
 
 INDEX = "index.html"
 _OPTIONS = (
@@ -27,7 +28,7 @@ def html_pages(coverage: Coverage, root: Path) -> dict[str, bytes]:
         return {}
     root = Path(os.path.commonpath([file.parent for file in found]))  # gcovr takes none outside it
     files = [_file(str(file.relative_to(root)), each) for file, each in found.items()]
-    with tempfile.TemporaryDirectory(prefix="boardless-html-") as name:
+    with tempfile.TemporaryDirectory(prefix=swept_prefix("html")) as name:
         data, pages = Path(name, "coverage.json"), Path(name, "pages")
         pages.mkdir()
         data.write_text(json.dumps({"gcovr/format_version": _format_version(), "files": files}))

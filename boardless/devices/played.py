@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from boardless.devices.attachments import Attachment
+from boardless.util.temporary import swept_prefix
 from boardless.util.text import counted
 from boardless.values import Array
 
@@ -21,7 +22,7 @@ class ScratchFolder:
     """It is deleted once nothing refers to it, which may be long after the chip has closed."""
 
     def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="boardless-devices-"))
+        self.path = Path(tempfile.mkdtemp(prefix=swept_prefix("devices")))
         weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 

@@ -26,6 +26,7 @@ from boardless.runs.targets.emulated import power_on
 from boardless.util import paths
 from boardless.util.errors import BoardlessError, FirmwareError, InputError, ToolError
 from boardless.util.processes import run_tool, tied
+from boardless.util.temporary import swept_prefix
 
 LOOPBACK = "127.0.0.1"
 
@@ -64,7 +65,10 @@ def open_gdb(launch: Launch, inputs: str, stop: FirstStop) -> None:
     gdb, first_stop = tools.gdb(), stop.commands(launch)
     stops = (symbols.FAULT_HANDLER, symbols.HALT, symbols.STOP_FINDING)
     endings = [name for name in stops if name in launch.image.symbols]
-    with _server(launch, inputs, 0, stop.call) as port, tempfile.NamedTemporaryFile("w") as script:
+    with (
+        _server(launch, inputs, 0, stop.call) as port,
+        tempfile.NamedTemporaryFile("w", prefix=swept_prefix("gdb")) as script,
+    ):
         lines = ["define first-stop", *first_stop, "end", "set architecture armv7e-m", "connect"]
         lines += [f"break {name}" for name in endings]
         if symbols.STOP_FINDING in endings:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from boardless.data.inputs import Columns, Pictures, Row, read_inputs
 from boardless.model.tensor import Array, Shape
 from boardless.util.errors import InputError
+from boardless.util.temporary import swept_prefix
 from boardless.values import Request
 
 Source = Path | str | ArrayLike | Mapping[str, ArrayLike]
@@ -71,7 +72,7 @@ def _as_file(source: Source, what: str) -> Iterator[Path]:
     if isinstance(source, Path | str):
         yield Path(source).expanduser()
         return
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(prefix=swept_prefix("inputs")) as folder:
         try:
             if isinstance(source, Mapping):
                 np.savez(file := Path(folder, f"{what}.npz"), allow_pickle=False, **source)

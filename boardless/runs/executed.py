@@ -4,10 +4,8 @@ Each image has a subfolder, with a copy of it and a file for each boot. So any n
 and processes can share the folder, and an image may be built anew before the report is made.
 """
 
-import atexit
 import hashlib
 import os
-import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
@@ -16,6 +14,7 @@ from pathlib import Path
 
 from boardless.image.image import Image
 from boardless.util.errors import InputError
+from boardless.util.temporary import swept_prefix
 
 _IMAGE, _ORIGIN = "image.elf", "origin"
 _BOOT, _STUBS, _DOUBT = ".executed", ".stubs", ".doubt"
@@ -32,9 +31,7 @@ class Executed:
 
 def new_folder() -> str:
     """One that lasts as long as this process."""
-    folder = tempfile.mkdtemp(prefix="boardless-coverage-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+    return tempfile.mkdtemp(prefix=swept_prefix("coverage"))
 
 
 def file_for_boot(folder: str, image: Image, stubs: Sequence[str] = ()) -> Path:

@@ -1,7 +1,7 @@
 """Ends the processes that other people's code starts, once ours has ended, even by kill -9.
 
 They inherit a mark in their environment, wherever they move in the process tree. A shell waits for
-the end of a pipe that only we hold open, and then kills each process that has the mark.
+our end, and then kills each process that has the mark.
 """
 
 import contextlib
@@ -9,22 +9,20 @@ import ctypes
 import functools
 import os
 import signal
-import subprocess
 import threading
 import uuid
 from collections.abc import Iterator
 
-from boardless.util.processes import run_tool
+from boardless.util.processes import after_our_end
 
 PR_SET_PDEATHSIG = 1
 _MARK = f"BOARDLESS_RUN_{uuid.uuid4().hex}"
 # A later round finds what was started during the one before.
-_GUARD = """exec 3<&0
-(read -r _ <&3; for round in 1 2 3 4 5; do
+_GUARD = """for round in 1 2 3 4 5; do
     found=$(grep -lszx "$1=1" /proc/[0-9]*/environ | cut -d/ -f3)
     [ "$found" ] || break
     kill -KILL $found
-done) &"""
+done"""
 _lock = threading.Lock()
 _threads: list[int] = []  # each that is inside `descendants_tied`, once for each time
 
@@ -47,18 +45,7 @@ def descendants_tied() -> Iterator[None]:
 
 @functools.cache
 def _start_guard() -> None:
-    reading, writing = os.pipe()
-    run_tool(
-        ["sh", "-c", _GUARD, "guard", _MARK],
-        stdin=reading,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd="/",
-        env={"PATH": os.defpath},
-        start_new_session=True,
-    )
-    os.close(reading)
-    held = [writing]
+    held = [after_our_end(_GUARD, _MARK)]
 
     def after_fork() -> None:
         """A fork would keep the pipe open, and /proc does not show its mark."""

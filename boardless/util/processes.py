@@ -65,6 +65,22 @@ def run_tool(command: Sequence[str | Path], **options: Any) -> "subprocess.Compl
     return subprocess.run(command, **options)
 
 
+def after_our_end(script: str, argument: str) -> int:
+    """Has a shell run `script` once this descriptor is closed, which even kill -9 does."""
+    reading, writing = os.pipe()
+    run_tool(
+        ["sh", "-c", f"exec 3<&0; (read -r _ <&3; {script}) &", "sh", argument],
+        stdin=reading,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env={"PATH": os.defpath},
+        start_new_session=True,
+    )
+    os.close(reading)
+    return writing
+
+
 def _log_command(command: Sequence[str | Path]) -> None:
     log.debug("run: %s", shlex.join(map(str, command)))
 

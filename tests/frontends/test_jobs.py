@@ -93,11 +93,15 @@ def test_nothing_outlives_the_run(tmp_path, monkeypatch, ending):
         read_until(process, "PASS")
         family = process.children(recursive=True)
         assert len([each for each in family if re.search("dotnet|renode", each.name())]) == 2
+        assert len(list(temporary.iterdir())) == 2
         time.sleep(0.2)
         process.send_signal(ending)
         process.wait(60)
         assert are_gone(family)
-    assert ending == signal.SIGKILL or not list(temporary.iterdir())
+    deadline = time.monotonic() + (20 if ending == signal.SIGKILL else 0)
+    while list(temporary.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not list(temporary.iterdir())
 
 
 @pytest.mark.parametrize(

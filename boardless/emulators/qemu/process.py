@@ -20,6 +20,7 @@ from boardless.hardware.board import FLASH_START, RAM_START
 from boardless.hardware.family import load_family
 from boardless.hardware.uart import Uart
 from boardless.util.processes import spawn
+from boardless.util.temporary import swept_prefix
 
 FLASH_BYTES = 1 << 20
 POLL_SECONDS = 0.02
@@ -47,7 +48,7 @@ class QemuProcess:
         self.output: Callable[[str, bytes], None] = lambda uart, data: None
         self.ports: dict[str, serial.Serial] = {}
         self._masters: list[int] = []
-        self._folder = tempfile.TemporaryDirectory(prefix="boardless-qemu-")
+        self._folder = tempfile.TemporaryDirectory(prefix=swept_prefix("qemu"))
         folder = Path(self._folder.name)
 
         flash = bytearray(b"\xff" * FLASH_BYTES)

@@ -21,6 +21,7 @@ from boardless import tools
 from boardless.util import paths
 from boardless.util.errors import ToolError
 from boardless.util.processes import spawn
+from boardless.util.temporary import swept_prefix
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ class RenodeProcess:
     def __init__(self) -> None:
         renode = tools.renode()
         # Not a TemporaryDirectory, which at exit would be gone before `close` is called.
-        self.folder = Path(tempfile.mkdtemp(prefix="boardless-"))
+        self.folder = Path(tempfile.mkdtemp(prefix=swept_prefix("renode")))
         (self.folder / "scripts").symlink_to(SCRIPTS)  # because the console garbles some paths
         self._saved_profile = _jit_profile_folder()
         if self._saved_profile.is_dir():

@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from boardless.util.errors import ToolError
+from boardless.util.temporary import swept_prefix
 
 OTHER_FLOATS = re.compile(r'"((?:mixed_)?b?float16|float64)"')
 # Keras 2 keeps these outside keras.layers, and Keras 3 names the module of each.
@@ -36,7 +37,7 @@ def load(file: Path) -> tuple[Any, Any]:
     known = {f.__name__: f for f in (tf.nn.relu6, tf.nn.leaky_relu, tf.nn.softmax)}
     if '"function_type": "lambda"' in config:  # which Keras 2 would run without asking
         raise ValueError(_problems(keras, config) or f"it has a Lambda layer. {ADVICE}")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(prefix=swept_prefix("keras")) as folder:
         # The converter has no kernels for a model of mixed precision, or of doubles.
         if (plain := OTHER_FLOATS.sub('"float32"', config)) != config:
             file = _with_config(file, plain, Path(folder, file.name))
