@@ -3,8 +3,7 @@
 import re
 import struct
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
@@ -20,13 +19,13 @@ UNTYPED, FUNCTION = 0, 2  # kinds of symbol; a variable is between them
 LOCAL = 0  # a symbol's binding
 CHIP_NAMES = [  # from the surest to the least sure
     re.compile(rb"startup_(?:stm|STM)32((?:[a-zA-Z]\d\w|w[bl]\w)\d)"),
-    re.compile(rb"(?:CONFIG_SOC|TARGET)_STM32((?:[A-Z]\d\w|W[BL]\w)\d)"),  # Zephyr, Mbed
+    # Zephyr's and Mbed's. A pattern that begins with fixed text is found twenty times as fast.
+    re.compile(rb"_STM32(?:(?<=CONFIG_SOC_STM32)|(?<=TARGET_STM32))((?:[A-Z]\d\w|W[BL]\w)\d)"),
     re.compile(rb"stm32((?:[a-z]\d\w|w[bl]\w)\d)[a-z]{2}\.h"),
 ]
 
 
-@dataclass(frozen=True)
-class Symbol:
+class Symbol(NamedTuple):
     name: str
     address: int
     size: int

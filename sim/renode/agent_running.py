@@ -8,14 +8,17 @@ machine instead would end the CPU's thread, which spins while it waits for that.
 import clr
 
 clr.AddReference("System.Threading")
+clr.AddReference("System.Threading.Thread")
 
 from Antmicro.Renode.Time import TimeInterval, TimeStamp
-from System.Threading import AutoResetEvent
+from System.Threading import AutoResetEvent, Thread
 
 ACCESSES = {CPU.AccessType.Read: "load", CPU.AccessType.Write: "store"}
 
 time_source = emulation.MasterTimeSource
 time_source.AdvanceImmediately = True
+# After each breakpoint it spins until the CPU's thread goes on, which may need this very core.
+time_source.BlockHook += lambda: Thread.Yield()
 has_stopped = AutoResetEvent(False)
 # The next synchronisation point, after any reset that waits for it: those have a time of 0.
 SLICE_END = TimeStamp(TimeInterval.FromMicroseconds(1), time_source)

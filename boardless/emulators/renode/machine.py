@@ -2,6 +2,8 @@
 
 import mmap
 
+import numpy as np
+
 from boardless.emulators.renode import models, platform, room
 from boardless.emulators.renode.process import RenodeProcess
 from boardless.hardware.board import Board
@@ -18,6 +20,9 @@ class Machine:
         self.parts: set[str] = set()
         self._agent = agent
         self._spans = platform.memories(board)
+        self._room = set(room.memories(board).values())
+        self._fills = dict.fromkeys((board.flash, room.more_flash(board)), ERASED_FLASH)
+        self._fills |= dict.fromkeys(room.shadows(board).values(), 0)
         self._described_uarts: set[str] = set()
         models.load(agent)
         self._load(platform.CORE)
@@ -45,12 +50,10 @@ class Machine:
     def erase(self, ram_fill: int, with_room: bool) -> None:
         """Stop the last boot, and clear what a reset would keep of it."""
         self._agent.call("halt", on_uart=lambda _: None)
-        extra = room.memories(self.board).values()
-        fills = dict.fromkeys((self.board.flash, room.more_flash(self.board)), ERASED_FLASH)
-        fills |= dict.fromkeys(room.shadows(self.board).values(), 0)
         for span, memory in self._memories.items():
-            if span not in (room.CALLS, room.CALLS_SHADOW) and (with_room or span not in extra):
-                memory[:] = bytes([fills.get(span, ram_fill)]) * len(span)
+            is_used = with_room or span not in self._room
+            if is_used and span not in (room.CALLS, room.CALLS_SHADOW):
+                np.frombuffer(memory, np.uint8).fill(self._fills.get(span, ram_fill))
 
     def memory(self, address: int, size: int) -> list[memoryview] | None:
         """These bytes, if they all lie in memory: a piece for each that they touch."""
