@@ -75,6 +75,10 @@ namespace Antmicro.Renode.Peripherals.Boardless
                     devices.EndRun();
                 }
             }
+            else
+            {
+                waiting.OnFirstPoll(chip);
+            }
             hasPolled = true;
         }
 

@@ -11,6 +11,10 @@ namespace Antmicro.Renode.Peripherals.Boardless
         /// </summary>
         public int Polls { get; private set; }
 
+        /// <summary>A new wait begins. Most likely it is in the loop of the last one.</summary>
+        public void OnFirstPoll(Chip chip) =>
+            (lastPollAt, Polls) = ((long)chip.Cpu.ExecutedInstructions, 0);
+
         /// <summary>The answer was no, and stays so until the time `readyAt`, if there is
         /// one.</summary>
         public void OnPoll(Chip chip, ulong? readyAt)

@@ -35,7 +35,8 @@ namespace Antmicro.Renode.Peripherals.Boardless
         public Wire At(Gpio port, int number) =>
             wires.GetValueOrDefault((port, number)) ?? (wires[(port, number)] = new(port, number));
 
-        public Wire Named(string name) => At(Port(name[1] - 'A'), int.Parse(name.Substring(2)));
+        public Wire Named(string name) => named.GetValueOrDefault(name)
+            ?? (named[name] = At(Port(name[1] - 'A'), int.Parse(name.Substring(2))));
 
         /// <summary>The free pins on which this edge raises an interrupt.</summary>
         public IEnumerable<Wire> Interrupting(bool onRise) => Enumerable.Range(0, Gpio.PinCount)
@@ -50,5 +51,6 @@ namespace Antmicro.Renode.Peripherals.Boardless
 
         private readonly Chip chip;
         private readonly Dictionary<(Gpio, int), Wire> wires = new();
+        private readonly Dictionary<string, Wire> named = new();
     }
 }
