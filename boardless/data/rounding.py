@@ -143,10 +143,19 @@ class Rounded(np.lib.mixins.NDArrayOperatorsMixin):
                 least = np.maximum(abs(b.value) - b.error, 0)
                 return a._result(value, (a.error + abs(value) * b.error) / least)
             case "matmul":
-                carried = abs(a.value) @ b.error + a.error @ b._largest_magnitude
-                own = a.shape[-1] * a._unit_roundoff * (a._largest_magnitude @ b._largest_magnitude)
-                return a._result(value, carried + own, roundings=0)
+                return a._result(value, a._matmul_error(b), roundings=0)
         return NotImplemented
+
+    def _matmul_error(self, other: "Rounded") -> Array:
+        """One side is often a large and exact data set, which then takes a single pass."""
+        magnitude = abs(self.value)
+        largest = other._largest_magnitude
+        carried = magnitude @ other.error if other.error.any() else 0.0
+        terms = magnitude @ largest
+        if self.error.any():
+            from_errors = self.error @ largest
+            carried, terms = carried + from_errors, terms + from_errors
+        return np.asarray(carried + self.shape[-1] * self._unit_roundoff * terms)
 
     def __array_function__(self, function: Any, _: Any, inputs: Any, options: Any) -> Any:
         first, *rest = inputs
@@ -188,7 +197,8 @@ class Rounded(np.lib.mixins.NDArrayOperatorsMixin):
 
     @property
     def _largest_magnitude(self) -> Array:
-        return np.asarray(abs(self.value) + self.error)
+        magnitude = abs(self.value)
+        return np.asarray(magnitude + self.error if self.error.any() else magnitude)
 
     def _result(self, value: Array, carried: Array, roundings: float = 1) -> "Rounded":
         own = roundings * self._unit_roundoff * (abs(value) + carried)
@@ -203,5 +213,8 @@ def rounded(numbers: "ArrayLike | Rounded", dtype: DTypeLike | None = None) -> R
     """`numbers` as the chip stores them in `dtype`: by default float64, or a Rounded's own type."""
     if isinstance(numbers, Rounded):
         return numbers if dtype is None or numbers.dtype == dtype else numbers.astype(dtype)
-    dtype = np.dtype(dtype)
-    return Rounded(np.asarray(numbers, np.float64).astype(dtype), 0, dtype)
+    dtype, given = np.dtype(dtype), np.asarray(numbers)
+    value = given.astype(np.float64)
+    if not np.can_cast(given.dtype, dtype):
+        value = value.astype(dtype)
+    return Rounded(value, np.zeros(value.shape), dtype)
