@@ -54,6 +54,7 @@ def expected(chip: Latest) -> Printed:
         w = w - RATE * (dw - db / 255 * mean)
         yield "cost", logistic_loss(z, Y).mean()
         yield "w sums", w.reshape(3, SIDE, SIDE).sum(axis=2).sum(axis=1)
+        yield "w ends", w[[0, -1]]
         yield "b", b - RATE * db
         b = single(chip["b"])
     yield "bias", b - w @ mean / 255

@@ -5,11 +5,11 @@ Library             boardless.Keywords
 
 
 *** Test Cases ***
-Centred, It Gets Three In Four New Pictures Right
+Centred, It Gets Four In Five New Pictures Right
     Boot Lesson    logistic_regression
     Values Should Match Reference
     Values Should Be    saturated losses    200    200    0
-    Values Should Be    accuracy    0.9375    0.7750
+    Values Should Be    accuracy    0.96875    0.82500
     # Black except for its last pixel: in a full sum, rounding would hide a lost feature.
     Input Should Match Reference    ${{ [[0, 0, 0]] * 4095 + [[255, 255, 255]] }}
     Random Inputs Should Match Reference    2

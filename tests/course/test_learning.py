@@ -35,7 +35,7 @@ BUGS = {
         "synapse",
     ),
     "12228 features in z": (14, CATS, "ram.x, FEATURES", "ram.x, 12228", "z"),
-    "one weight not learnt": (14, CATS, "i < FEATURES;", "i < FEATURES - 1;", r"w sums\[2\]"),
+    "one weight not learnt": (14, CATS, "i < FEATURES;", "i < FEATURES - 1;", r"w ends\[1\]"),
     "one epoch not centred": (14, CATS, "dw, -db,", "dw, b < -3e-4f ? 0 : -db,", "w sums"),
     "no bias step": (14, CATS, "b -= rate * db;", "", "b"),
     "no bias in z": (14, LOGISTIC, "255 + b;", "255 + 0 * b;", "z"),

@@ -29,8 +29,10 @@ static float centred_bias(void)
     return b - logistic_z(w, 0, ram.mean, FEATURES);
 }
 
-/* All 12,288 weights would take 9 seconds on the UART. A wrong one changes its colour's sum. */
-static void print_sums_of_w(void)
+/* All 12,288 weights would take 9 seconds on the UART. A wrong one changes its colour's sum, unless
+ * it is small enough for rounding to hide. So the two that a loop most often misses are shown too.
+ */
+static void print_summary_of_w(void)
 {
     float sums[3] = {0};
     for (int row = 0; row < 3 * SIDE; row++) {
@@ -40,6 +42,8 @@ static void print_sums_of_w(void)
         sums[row / SIDE] += of_row;
     }
     print_vector("w sums", sums, 3);
+    float ends[] = {w[0], w[FEATURES - 1]};
+    print_vector("w ends", ends, 2);
 }
 
 static void train_one_epoch(void)
@@ -61,7 +65,7 @@ static void train_one_epoch(void)
 
     print_raw("z", z, TRAINING);
     print_value("cost", cost);
-    print_sums_of_w();
+    print_summary_of_w();
     print_value("b", b);
 }
 

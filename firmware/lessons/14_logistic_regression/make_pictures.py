@@ -14,29 +14,36 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-SIDE, CROP, TRAINING_SHARE = 64, 128, 0.6
+SIDE, CROP, TRAINING_SHARE = 64, 160, 0.6
 TRAINING, TEST = 32, 80
 BATCH = 4  # the test pictures that main.c asks for at a time
 OTHERS = ("coffee", "astronaut", "rocket")
 
 
-def crop(name, is_training, rng):
+def spread(count, rng):
+    """One random number in each of `count` equal parts of 0 to 1, so that no part is missed."""
+    return (rng.permutation(count) + rng.random(count)) / count
+
+
+def crops_of(name, count, is_training, rng):
     from skimage import data
 
     photograph = getattr(data, name)()
-    height, width, _ = photograph.shape
-    split = int(TRAINING_SHARE * width)
+    split = int(TRAINING_SHARE * photograph.shape[1])
     region = photograph[:, :split] if is_training else photograph[:, split:]
-    top = rng.integers(height - CROP + 1)
-    left = rng.integers(region.shape[1] - CROP + 1)
-    square = Image.fromarray(region[top : top + CROP, left : left + CROP])
-    return np.asarray(square.reduce(CROP // SIDE)).reshape(-1, 3)
+    tops, lefts = (
+        (spread(count, rng) * (size - CROP + 1)).astype(int) for size in region.shape[:2]
+    )
+    for top, left in zip(tops, lefts, strict=True):
+        square = Image.fromarray(region[top : top + CROP, left : left + CROP])
+        yield np.asarray(square.resize((SIDE, SIDE), Image.Resampling.BOX)).reshape(-1, 3)
 
 
 def crops(count, is_training, rng):
     """The cat and something else, in turns."""
-    names = (OTHERS[n // 2 % len(OTHERS)] if n % 2 else "chelsea" for n in range(count))
-    return np.array([crop(name, is_training, rng) for name in names])
+    names = [OTHERS[n // 2 % len(OTHERS)] if n % 2 else "chelsea" for n in range(count)]
+    sources = {name: crops_of(name, names.count(name), is_training, rng) for name in names}
+    return np.array([next(sources[name]) for name in names])
 
 
 def save(folder, training, test):
