@@ -36,6 +36,10 @@ class Comparison:
         return np.where(self.actual == self.expected, 0, errors)
 
     @property
+    def wrong(self) -> Array:
+        return mismatches(self.actual, self.expected, self.tolerance)
+
+    @property
     def is_constant(self) -> bool:
         """Whether several inputs should all give the same outputs, as when they saturate."""
         return len(self.expected) > 1 and bool((self.expected == self.expected[0]).all())
@@ -48,8 +52,7 @@ class Comparison:
 
     def difference(self, numbers: Array) -> str:
         """Empty if there is none. `numbers` has each input's place in the whole data set."""
-        wrong = mismatches(self.actual, self.expected, self.tolerance)
-        if not wrong.any():
+        if not (wrong := self.wrong).any():
             return ""
         row = int(wrong.any(axis=1).argmax())
         at = row, int(np.where(wrong[row], self.errors[row], -1).argmax())

@@ -81,7 +81,16 @@ class Judge:
         expected = outputs_of(graph, inputs)
         if (undefined := np.argwhere(np.isnan(np.hstack(expected)))).size:
             explain_nan(graph, inputs, int(undefined[0, 0]), numbers)
-        rounding = tolerances(graph, inputs, expected, self._network.is_bit_exact)
+
+        def wanted(rounding: list[Array]) -> Array:
+            """The inputs that miss so far, and those whose tolerance has another use."""
+            so_far = Comparison.of(expected, outputs, rounding, self._given)
+            rows, errors = np.asarray(so_far.wrong.any(axis=1)), so_far.errors.max(axis=1)
+            rows[errors.argmax()] |= errors.any()  # the report gives that one's
+            rows[:TRIED_INPUTS] |= bool(self._absent)  # for `_hidden`
+            return rows
+
+        rounding = tolerances(graph, inputs, expected, self._network.is_bit_exact, wanted)
         comparison = Comparison.of(expected, outputs, rounding, self._given)
         if difference := comparison.difference(numbers):
             self._require_same_kind(difference)

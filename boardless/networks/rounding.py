@@ -6,7 +6,7 @@ with each layer's result moved at random by more than any kernel's rounding woul
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -35,18 +35,34 @@ def outputs_of(
 
 
 def tolerances(
-    graph: Graph, inputs: Sequence[Array], expected: Sequence[Array], is_bit_exact: bool
+    graph: Graph,
+    inputs: Sequence[Array],
+    expected: Sequence[Array],
+    is_bit_exact: bool,
+    wanted: Callable[[list[Array]], Array],
 ) -> list[Array]:
-    """For each value that `outputs_of` gave. With `is_bit_exact`, quantised layers have none."""
+    """For each value that `outputs_of` gave. With `is_bit_exact`, quantised layers have none.
+
+    A trial only widens them. So `wanted` says, from those so far, which inputs need one more.
+    """
     changes = [np.zeros(values.shape) for values in expected]
     if is_bit_exact and graph.is_exact:
         return changes
     disturb = partial(_moved, np.random.default_rng(0), is_bit_exact)
     for _ in range(TRIALS):
-        trial = outputs_of(graph, inputs, disturb)
+        if not (rows := wanted(_from_changes(graph, changes, expected, is_bit_exact))).any():
+            break
+        rows = rows | bool(graph.states)
+        trial = outputs_of(graph, [values[rows] for values in inputs], disturb)
         for change, moved, values in zip(changes, trial, expected, strict=True):
             with np.errstate(invalid="ignore"):
-                np.fmax(change, abs(moved.astype(np.float64) - values), out=change)
+                change[rows] = np.fmax(change[rows], abs(moved.astype(np.float64) - values[rows]))
+    return _from_changes(graph, changes, expected, is_bit_exact)
+
+
+def _from_changes(
+    graph: Graph, changes: Sequence[Array], expected: Sequence[Array], is_bit_exact: bool
+) -> list[Array]:
     if graph.is_quantised and not is_bit_exact:
         # Whole steps are too coarse for each value to show its own spread in a few trials.
         return [

@@ -16,8 +16,9 @@ from boardless.image.image import Image
 from boardless.model import reference
 from boardless.model.reader import read_tflite
 from boardless.model.tensor import constant
+from boardless.networks import rounding
 from boardless.networks.fitting import Pair
-from boardless.networks.judge import Judge
+from boardless.networks.judge import TRIED_INPUTS, Judge
 from boardless.networks.runtimes.base import described
 from boardless.networks.runtimes.exported import Exported
 from boardless.networks.weights import Flash
@@ -170,6 +171,25 @@ def test_a_deep_float_network_shows_one_percent_by_its_outputs_alone(seed):
     changed.ops[seed % 5].inputs[1].data[:] *= 1.01
     with pytest.raises(FirmwareError):
         judge.prove([x], chip_with(changed), np.arange(len(x)))
+
+
+def test_trials_go_on_only_for_the_inputs_that_need_them(weights, monkeypatch):
+    graph, counts = read_tflite(weights.file()), []
+    x = np.random.default_rng(0).normal(size=(200, *graph.input.shape)).astype(np.float32)
+    y = weights.predict(x).reshape(200, -1)
+    judge = Judge(Exported(holding(b""), "net"), graph, "the model", Allowance())
+    outputs_of = rounding.outputs_of
+
+    def counting(graph, inputs, disturb):
+        counts.append(len(inputs[0]))
+        return outputs_of(graph, inputs, disturb)
+
+    monkeypatch.setattr(rounding, "outputs_of", counting)
+    judge.prove([x], lambda _: [y], np.arange(200))
+    assert len(counts) == rounding.TRIALS and TRIED_INPUTS <= counts[-1] <= TRIED_INPUTS + 1
+    y[150] *= 1.01
+    with pytest.raises(FirmwareError, match=r"(?s)On input 150, .*\n1 of 200 inputs"):
+        judge.prove([x], lambda _: [y], np.arange(200))
 
 
 def test_channels_and_types_that_the_vendor_changed_are_converted():
