@@ -19,9 +19,11 @@ from boardless.modelcheck.scores import read_labels
 from boardless.modelcheck.sources import Source
 from boardless.modelcheck.verify import explain_nan, verify
 from boardless.runs.runner import Runner
+from boardless.util.cores import one_blas_thread
 from boardless.util.errors import InputError
 
 
+@one_blas_thread()
 def check_model(
     runner: Runner,
     file: Path | str,

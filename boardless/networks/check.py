@@ -21,12 +21,14 @@ from boardless.networks.runtimes.exported import Exported
 from boardless.networks.startup import started
 from boardless.runs.launch import Launch
 from boardless.runs.runner import Runner
+from boardless.util.cores import one_blas_thread
 from boardless.util.errors import BoardlessError, InputError
 
 MACS_PER_SECOND = 50_000  # of virtual time: fewer than a reference kernel does without optimisation
 USUAL_MACS = 5_000_000  # at most, for a model whose size is not known
 
 
+@one_blas_thread()
 def check_network(
     runner: Runner,
     launch: Launch,

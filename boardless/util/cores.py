@@ -21,6 +21,15 @@ def own_cores() -> int:
     return max(allowed_cores() // max(int(workers) if workers.isdecimal() else 1, 1), 1)
 
 
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For a model's many small products. More threads would spin on the emulators' cores."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        yield
+
+
 @functools.cache
 def _quota(own_groups: Path, groups: Path) -> float:
     """In cores: the least of its control group's, and of those around that."""

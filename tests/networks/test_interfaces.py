@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from networks.stand_ins import INPUTS
 from robot import run
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from boardless import Bench, FirmwareError, InputError
 from boardless.frontends.pytest_bench import PytestBench
@@ -87,6 +88,17 @@ def test_pytests_paths_start_at_the_project(data):
         "app.elf", model="net.tflite", inputs="x.csv", labels="y.npy", costs=False
     )
     assert result.accuracy == 0.9
+
+
+def test_blas_keeps_to_one_thread_only_during_the_check(data, monkeypatch):
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    seen = []
+    monkeypatch.setattr("boardless.networks.check.require_file", lambda _: seen.append(threads()))
+    with threadpool_limits(2, "blas"):
+        Bench(data, "qemu").verify(data / "app.elf", model=data / "net.tflite")
+        assert (seen, threads()) == ([{1}], {2})
 
 
 def test_qemu_runs_it_too(data):
