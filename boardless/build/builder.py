@@ -33,13 +33,16 @@ def build(
     programs: Sequence[Program],
     variants: Sequence[Variant],
     files_read: set[str],
-) -> None:
-    """Build what is stale, and add to `files_read`. Warnings go to stderr; errors are raised."""
+) -> dict[Program, set[str]]:
+    """Build what is stale, and return the files that each program is made from.
+
+    `files_read` gets those even if the build fails. Warnings go to stderr; errors are raised.
+    """
     for program in programs:
         if program.command:
             _run_own_command(project, board, program)
     if not (compiled := [program for program in programs if program.sources]):
-        return
+        return {}
     if any(program.has_cpp for program in compiled):
         tools.cpp_library()
     plan = Plan(project, board)
@@ -60,6 +63,7 @@ def build(
         _record_commands(project, [step for each in builds for step in each.listed])
         for each in builds:
             each.report()
+    return {program: each.files_read() for program, each in zip(compiled, builds, strict=True)}
 
 
 class _Build:
@@ -71,7 +75,7 @@ class _Build:
         variants = [variant for variant in variants if program.has_build(variant)] or ["release"]
         if program.standalone:
             plan = StandalonePlan(plan.project, plan.board, program, program.standalone)
-            compile_as_on_windows(plan, steps, program, program.standalone)
+            compile_as_on_windows(plan, steps, program, program.standalone, variants)
         self._plan, self._steps, self._program = plan, steps, program
         units = choose_units(plan, steps, program, variants)
         self._sources, self._notes = units.sources, units.notes
@@ -90,6 +94,9 @@ class _Build:
         )
         self._by_variant = {v: [*o, *plan.link(linked, v, o)] for v, o in objects.items()}
         self.own_steps = [step for each in self._by_variant.values() for step in each]
+
+    def files_read(self) -> set[str]:
+        return {file for step in self.own_steps for file in self._steps.results[step].read}
 
     def report(self) -> None:
         for note in self._notes:

@@ -126,11 +126,10 @@ class Plan:
                 steps.append(Step(copy, (tools.binutil("objcopy"), "-O", form, elf, copy), (elf,)))
         return steps
 
-    def list_symbols(self, objects: Sequence[Step]) -> Step:
-        """Its messages are `nm`'s lines for what these objects define."""
-        names = tuple(each.output for each in objects)
-        command = (tools.binutil("nm"), "--portability", "-A", "--defined-only", "-g", *names)
-        return Step(f"build/{OBJECTS}/symbols-{_checksum(names)}", command, names)
+    def list_symbols(self, compiled: Step) -> Step:
+        """Its messages are `nm`'s lines for what this object defines."""
+        command = (tools.binutil("nm"), "--portability", "--defined-only", "-g", compiled.output)
+        return Step(f"{compiled.output}.symbols", command, (compiled.output,))
 
     def runtime_objects(self, machine: Sequence[str] = ()) -> list[Step]:
         return [self._own_code(source, machine) for source in self._runtime_sources]

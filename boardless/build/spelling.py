@@ -6,8 +6,10 @@ for a source that the compiler has failed on, and the answer is kept.
 
 import contextlib
 import json
+from collections.abc import Sequence
 from functools import cache
 
+from boardless.build.flags import Variant
 from boardless.build.includes import Includes
 from boardless.build.programs import Program
 from boardless.build.standalone import Standalone
@@ -16,14 +18,19 @@ from boardless.build.steps import Steps
 
 
 def compile_as_on_windows(
-    plan: StandalonePlan, steps: Steps, program: Program, standalone: Standalone
+    plan: StandalonePlan,
+    steps: Steps,
+    program: Program,
+    standalone: Standalone,
+    variants: Sequence[Variant],
 ) -> None:
-    """Compiles the release objects, and leaves the names that they need in `plan.aliases`."""
+    """Compiles the objects, and leaves the names that they need in `plan.aliases`."""
     record = steps.folder.file(f"spelling-{program.name}.json")
     with contextlib.suppress(OSError, ValueError):
         plan.aliases = dict(json.loads(record.read_bytes()))
     compiles = {source: plan.compile(program, source, "release") for source in program.sources}
-    steps.run(compiles.values())
+    others = [plan.compile(program, source, v) for source in program.sources for v in variants]
+    steps.run([*compiles.values(), *others])  # so that one edited source keeps two cores busy
     includes, before = cache(Includes), dict(plan.aliases)
     for source, step in compiles.items():
         if (

@@ -18,6 +18,7 @@ from boardless.util.errors import InputError
 
 _TEST_FOLDER = re.compile(r"(?i)(test|example|demo|bench|benchmark)s?")
 _MAIN = re.compile(rb"(?m)^[ \t]*(?:int|void)\s+main\s*\(")
+_DEFINITION = re.compile(r"(?m)^(\S+) ([TBDR]) \w+ ?(\w*)")  # a name, its letter and its size
 ZEROED, DATA = "B", "BDR"  # `nm`'s letters for a variable with no value, and for any
 
 
@@ -85,16 +86,17 @@ def _definitions(
 ) -> dict[str, list[Definition]]:
     """Of each global name."""
     objects = {plan.compile(program, source, "release"): source for source in sources}
-    built = [step for step in objects if steps.results[step].worked]
+    listings = {
+        plan.list_symbols(step): source
+        for step, source in objects.items()
+        if steps.results[step].worked
+    }
     definitions: dict[str, list[Definition]] = defaultdict(list)
-    if len(built) > 1:
-        steps.run([listing := plan.list_symbols(built)])
-        by_name = {step.output: source for step, source in objects.items()}
-        lines = re.findall(
-            r"(?m)^(\S+): (\S+) ([TBDR]) \w+ ?(\w*)", steps.results[listing].messages
-        )
-        for file, name, kind, size in lines:
-            definitions[name].append(Definition(by_name[file], kind, int(size or "0", 16)))
+    if len(listings) > 1:
+        steps.run(listings)
+        for listing, source in listings.items():
+            for name, kind, size in _DEFINITION.findall(steps.results[listing].messages):
+                definitions[name].append(Definition(source, kind, int(size or "0", 16)))
     return definitions
 
 

@@ -31,6 +31,7 @@ class Workspace:
         """Unless the user has stated the board, each prebuilt image gets the one that it is for."""
         self.project, self.board, self.is_board_stated = project, board, is_board_stated
         self.files_read: set[str] = set()  # by its builds; relative ones start at the root
+        self.made_from: dict[Program, set[str]] = {}  # of those, by each one's last good build
         self._fresh: set[tuple[Program, Variant]] = set()
         self._boards: dict[Program, tuple[Image, Board]] = {}  # for the last image of each
 
@@ -89,7 +90,7 @@ class Workspace:
         from boardless.build.builder import build  # slow to import, so after the emulator's start
 
         stale = [each for each in programs if {(each, v) for v in variants} - self._fresh]
-        build(self.project, self.board, stale, variants, self.files_read)
+        self.made_from |= build(self.project, self.board, stale, variants, self.files_read)
 
     @contextlib.contextmanager
     def built(

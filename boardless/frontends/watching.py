@@ -1,5 +1,6 @@
 """`watch`: on each save, rebuild and rerun what it affects."""
 
+import functools
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 import watchfiles
 
 from boardless.bench import Bench
-from boardless.build.programs import IMAGE_SUFFIXES, lesson_program
+from boardless.build.programs import IMAGE_SUFFIXES, Program, lesson_program
 from boardless.build.workspace import TESTED, Workspace
 from boardless.frontends.shards import CODE, reports_folder
 from boardless.frontends.suite_files import find_suites
@@ -25,7 +26,7 @@ from boardless.util.text import printable
 MODELS = (".keras", ".h5", ".hdf5", ".onnx")
 DATA = (".txt", ".csv", ".tsv", ".npy", ".npz", ".wav", ".png", ".jpg", ".jpeg", ".bmp")
 WATCHED = (*CODE, *MODELS, *DATA, *IMAGE_SUFFIXES, ".a", "makefile")
-QUIET_MS = 15  # an editor's save is several events; this long without one ends it
+QUIET_MS = 10  # an editor's save is several events; this long without one ends it
 
 
 class Saves:
@@ -120,6 +121,8 @@ class SuiteReads:
 
     def end_suite(self, suite: Any, result: object) -> None:
         self._reading.close()
+        if opened := self.files.get(suite.source):
+            opened.read |= {file.resolve() for file in opened.read}
 
 
 class AffectedSuites:
@@ -128,6 +131,7 @@ class AffectedSuites:
     def __init__(self, lesson: str) -> None:
         self.lesson = lesson
         self._tested: dict[Lesson, int] = {}  # the images that each lesson last ran with
+        self._sources: dict[Lesson, set[Path]] = {}  # all that those were built from
         self._pending: set[Path] = set()  # saves that a failed build kept from being tested
         self._reads = SuiteReads()
         self._everything = True
@@ -137,10 +141,10 @@ class AffectedSuites:
         self._pending |= changed
         suites = find_suites(project, self.lesson)
         lessons = {each.suite: each for each in project.lessons() if each.suite in suites}
-        # All of them, as one lesson may include a file of another.
-        fitting = [each for each in lessons.values() if not workspace.misfit(each)]
-        with workspace.built([lesson_program(project, each) for each in fitting]):
-            images = {each: _fingerprint(workspace, each) for each in fitting}
+        stale = self._maybe_stale(list(lessons.values()))
+        programs = {x: lesson_program(project, x) for x in stale if not workspace.misfit(x)}
+        with workspace.built(list(programs.values())):
+            images = {each: _fingerprint(workspace, program) for each, program in programs.items()}
             unexplained = {path for path in self._pending if self._is_unexplained(project, path)}
             if unexplained:
                 unexplained -= {(project.root / file).resolve() for file in workspace.files_read}
@@ -153,10 +157,28 @@ class AffectedSuites:
             ]
             self._tested |= images
             self._pending, self._everything = set(), False
-            if chosen:
-                run_suites(bench, chosen, reports_folder(project), listeners=[self._reads])
-            else:
-                print("No image, reference or suite has changed.", flush=True)
+            try:
+                if chosen:
+                    run_suites(bench, chosen, reports_folder(project), listeners=[self._reads])
+                else:
+                    print("No image, reference or suite has changed.", flush=True)
+            finally:  # after the verdict, which need not wait for this
+                self._note_sources(workspace, programs)
+
+    def _maybe_stale(self, lessons: list[Lesson]) -> list[Lesson]:
+        """An edit of a source affects what was built from it. Any other change may affect all."""
+        stale = set()
+        for path in self._pending:
+            users = {each for each in lessons if path in self._sources.get(each, ())}
+            if not users or not path.is_file() or path.is_symlink():
+                return lessons
+            stale |= users
+        return [each for each in lessons if each in stale or each not in self._sources]
+
+    def _note_sources(self, workspace: Workspace, programs: dict[Lesson, Program]) -> None:
+        resolved = functools.cache(lambda file: (workspace.project.root / file).resolve())
+        for lesson, program in programs.items():
+            self._sources[lesson] = set(map(resolved, workspace.made_from.get(program, ())))
 
     def _is_unexplained(self, project: Project, path: Path) -> bool:
         """Whether we cannot tell which suites it affects, as for a resource file or a setting."""
@@ -170,14 +192,12 @@ class AffectedSuites:
     def _affects(self, suite: Path, lesson: Lesson | None, images: dict[Lesson, int]) -> bool:
         if not lesson:  # what such a suite boots is known only when it runs
             return bool(self._pending)
-        read = {file.resolve() for file in self._reads.files.get(suite, Opened()).read}
-        return images.get(lesson) != self._tested.get(lesson) or any(
-            _owns(lesson, path) or path.resolve() in read for path in self._pending
-        )
+        read = self._reads.files.get(suite, Opened()).read
+        is_rebuilt = lesson in images and images[lesson] != self._tested.get(lesson)
+        return is_rebuilt or any(_owns(lesson, path) or path in read for path in self._pending)
 
 
-def _fingerprint(workspace: Workspace, lesson: Lesson) -> int:
-    program = lesson_program(workspace.project, lesson)
+def _fingerprint(workspace: Workspace, program: Program) -> int:
     files = (workspace.image_path(program, variant) for variant in TESTED)
     return hash(tuple(load_image(file).segments for file in files))
 

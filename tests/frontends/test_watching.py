@@ -39,6 +39,13 @@ def test_each_save_reruns_what_it_affects_and_nothing_ends_the_watch(project):
         assert save("robot_tests/08_normalisation.robot", "0.625", "0.6")[1] == {("PASS", "08")}
         rerun = {number for _, number in save("reference/course_data.py", "[12,", "[13,")[1]}
         assert {"01", "02"} <= rerun and not {"03", "07"} & rerun
+
+        shared = project / "firmware/lessons/04_weight_matrix/factor.h"
+        shared.write_text("#define FACTOR 0.9\n")
+        read_until(watch, "watching")
+        borrowed = '\n#include "../04_weight_matrix/factor.h"\nFACTOR'
+        assert save(main, "0.9", borrowed)[1] == {("PASS", "03")}
+        assert save(shared, "0.9", "0.8")[1] == {("FAIL", "03"), ("PASS", "04")}
         assert emulators <= set(watch.children())
         assert len(watch.children()) <= len(emulators) + 1  # which timed the hang's release build
 
