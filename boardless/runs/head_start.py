@@ -19,6 +19,7 @@ from boardless.runs.launch import Launch
 from boardless.runs.recording import Answered, Event, Printed, RanOut, Waited
 from boardless.runs.targets.base import Target
 from boardless.runs.targets.emulated import LONGEST_SLICE, EmulatedTarget
+from boardless.runs.targets.precisions import precision_stop
 
 log = logging.getLogger(__name__)
 
@@ -201,4 +202,5 @@ def head_start_for(launch: Launch) -> HeadStart | None:
     others = launch.alternatives()
     is_plain = launch.bulk and not (launch.devices or launch.suppressions.are_any)
     is_plain &= not launch.settings.coverage  # code that it alone had run would count
+    is_plain &= precision_stop(launch.image) is None  # and so would its later precisions
     return HeadStart(others[0]) if others and is_plain and launch.settings.most_jobs > 1 else None

@@ -34,6 +34,9 @@ int main(void)
     case 'g': fill(weights, 5); break;
     case 'l': overrun_locally(); break;
     case 'o': largest = largest + 1; break;
+    case 'u': { int a[2], *volatile p = a; if (p[1] > largest) shared = 1; } break;
+    case 't': { unsigned a[2], *volatile p = a; p[1] = 0x01010101u * (largest & 254);
+        if (p[1] < largest) shared = 1; } break;
     case 'v': shared = vendor_wraps(largest) == vendor_inline_wraps(largest); break;
     }
     printf("%s %.1f %d %d %d\n", NAME, weights[0], from_archive(), from_cpp(), IS_OPTIMISED());
@@ -120,12 +123,17 @@ def test_after_a_save_only_that_source_is_compiled(home):
     [
         ("g", r"out-of-bounds write of 4 bytes in fill .*\n.*past the end of weights"),
         ("l", r"past the end of near, a local variable"),
+        ("u", r"comparison with an uninitialised local variable in main"),
         ("o", r"signed overflow: 2147483647 \+ 1 .* in main"),
     ],
 )
 def test_its_own_code_has_the_sanitizers(home, case, message):
     with pytest.raises(FirmwareError, match=message):
         run(home, case)
+
+
+def test_a_true_value_is_not_taken_for_an_unset_variable(home):
+    assert run(home, "t").has_checks
 
 
 def test_the_vendors_code_is_not_accused_even_in_a_header(home):

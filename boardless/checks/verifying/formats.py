@@ -4,10 +4,12 @@ Text alone cannot tell: `0.5` stands for 0.549 under `%.1f`, but for 0.500000 un
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from boardless.image.image import Image
+from boardless.runs.targets.precisions import precision_stop
 
 DEFAULT_PRECISION = 6
 LONGEST_FORMAT = 400  # characters before a conversion that are looked at
@@ -25,14 +27,20 @@ class Conversion:
     kind: str
     precision: int | None  # None where an argument gives it
 
-    def step_of(self, text: str) -> float | None:
-        """What the last digit is worth if this printed `text`; None if it cannot have."""
+    def step_of(self, text: str, precisions: Collection[int] = ()) -> float | None:
+        """What the last digit is worth if this printed `text`; None if it cannot have.
+
+        `precisions` are those that an argument may have given.
+        """
+        if self.kind == "g" and self.precision is None:
+            steps = (replace(self, precision=each).step_of(text) for each in sorted(precisions))
+            return next((step for step in steps if step is not None), None)
         mantissa, _, exponent = text.lower().partition("e")
         decimals = mantissa.partition(".")[2]
         if self.kind == "g":
-            if self.precision is None or decimals.endswith("0"):
+            if decimals.endswith("0"):
                 return None
-            number, digits = Decimal(text), max(1, self.precision)
+            number, digits = Decimal(text), self.precision or 1
             if f"{float(text):.{digits}g}" != text.lower().lstrip("+"):
                 return None
             return float(f"1e{number.adjusted() + 1 - digits}") if number else 0
@@ -46,14 +54,17 @@ class Conversion:
 class Formats:
     def __init__(self, image: Image) -> None:
         self._conversions: set[Conversion] = set()
-        if any(_ANY_G.search(data) for _, data in image.segments):  # the others show every digit
+        has_g = any(_ANY_G.search(data) for _, data in image.segments)
+        if has_g or precision_stop(image):  # the others show every digit
             strings = (found for _, data in image.segments for found in _STRING.findall(data))
             self._conversions = {each for text in strings for each in _conversions(text.decode())}
 
     def __bool__(self) -> bool:
         return bool(self._conversions)
 
-    def step_of(self, text: str, line: str, column: int) -> float | None:
+    def step_of(
+        self, text: str, line: str, column: int, precisions: Collection[int]
+    ) -> float | None:
         """By the conversion whose own text fits the line best; None if none can have printed it."""
         end = column + len(text)
         before = line[max(0, column - LONGEST_FORMAT) : column].rstrip()
@@ -63,7 +74,7 @@ class Formats:
             for each in self._conversions
             if before.endswith(each.before)
             and after.startswith(each.after)
-            and (step := each.step_of(text)) is not None
+            and (step := each.step_of(text, precisions)) is not None
         ]
         return max(fits)[1] if fits else None
 

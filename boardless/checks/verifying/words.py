@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from boardless.checks.verifying.formats import Formats
 from boardless.data.tolerance import Precision
 from boardless.runs.chip import Chip
+from boardless.runs.targets.emulated import EmulatedTarget
 from boardless.values import is_request, printed_type
 
 ANY = "{*}"  # in an expected text, a field that varies
@@ -89,10 +90,17 @@ def printed_words(chip: Chip) -> Iterator[Word]:
         while (found := _LINE.search(output, done)) and found.start() <= reached:
             line, done = found[0].decode(errors="replace"), found.end()
             if not is_runtime_line(line):
-                yield from _with_true_steps(line, found.start(), formats)
+                yield from _with_true_steps(line, found.start(), formats, _precisions(chip))
 
 
-def _with_true_steps(line: str, start: int, formats: Formats) -> Iterator[Word]:
+def _precisions(chip: Chip) -> Collection[int]:
+    target = chip.console.target
+    return target.precisions if isinstance(target, EmulatedTarget) else ()
+
+
+def _with_true_steps(
+    line: str, start: int, formats: Formats, precisions: Collection[int]
+) -> Iterator[Word]:
     """Named values and `%g` drop their last zeros, so they say more than their digits show."""
     dtype = printed_type(line)
     for word in split(line, start):
@@ -100,8 +108,9 @@ def _with_true_steps(line: str, start: int, formats: Formats) -> Iterator[Word]:
             yield word
         elif dtype is not None:
             yield replace(word, step=0, dtype=dtype)
-        elif formats and (step := formats.step_of(word.text, word.line, word.column)) is not None:
-            yield replace(word, step=step)
+        elif formats:
+            step = formats.step_of(word.text, word.line, word.column, precisions)
+            yield word if step is None else replace(word, step=step)
         else:
             yield word
 

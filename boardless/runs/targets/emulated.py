@@ -26,6 +26,7 @@ from boardless.hardware.pins import is_alternate
 from boardless.image import symbols
 from boardless.runs.targets.base import encode_answer
 from boardless.runs.targets.playing import Playing
+from boardless.runs.targets.precisions import precision_given, precision_stop
 from boardless.util.errors import Unsupported
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class EmulatedTarget:
         """With `bulk`, arrays go straight to and from memory; without it, over the UART."""
         self.lease, self.emulator = lease, lease.emulator
         self.name, self._bulk, self._nth_call = lease.emulator.name, bulk, stop_at
+        self.precisions: set[int] = set()  # that `%.*g` may have been given
         self.start(boot)
 
     def start(self, boot: Boot) -> None:
@@ -83,7 +85,8 @@ class EmulatedTarget:
         self._answers: deque[bytes | None] = deque()
         self._wanted: int | None = None  # where the firmware wants an array
         self._slice, self._last_active = FIRST_SLICE, 0.0
-        ours = {address for address in (self._offer, self._stop_at) if address}
+        self._precision_stop = precision_stop(boot.image)
+        ours = set(filter(None, (self._offer, self._stop_at, self._precision_stop)))
         self.breakpoints = self.inspector.breakpoints | ours
         # For steering.py.
         self.is_steered = self.is_idle = False  # idle: the last look found that it only waits
@@ -128,6 +131,10 @@ class EmulatedTarget:
                 return REACHED
             if stop == Stop("breakpoint", self._offer or -1):
                 self._take_offer(output)
+                return None
+            if stop == Stop("breakpoint", self._precision_stop or -1):
+                if digits := precision_given(self.inspector.image, self.emulator):
+                    self.precisions.add(digits)
                 return None
             if stop == Stop("breakpoint", self._stop_at or -1):
                 self._calls_left -= 1

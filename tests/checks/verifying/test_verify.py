@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from images import M4, prebuilt_with_fpu
 
 from boardless import Bench, FirmwareError, InputError
 from boardless.frontends.suites import run_project
+from boardless.runs.targets.precisions import precision_stop
 from boardless.util import progress
 
 KEIL = Path(__file__).with_name("keil")
@@ -107,11 +109,28 @@ def test_plain_numbers_against_a_function(bench, main_of, write_c):
 
 
 def test_percent_g_drops_only_zeros(bench, main_of, write_c):
-    firmware = main_of('printf("p %g, q %.1f, %g of %d", 0.5, 0.549, 0.99999999, 3);')
+    firmware = main_of('printf("p %g, q %.1f, %.*g of %d", 0.5, 0.549, 7, 0.99999999, 3);')
     reference = "def expected():\n    return [%s, 0.549, 0.99999999, 3]"
     assert bench.verify(firmware, write_c(reference % 0.5000004, "e.py")).numbers == 4
     with pytest.raises(FirmwareError, match=r"0.5 in place of 0.549(?s:.*)%g"):
         bench.verify(firmware, write_c(reference % 0.549, "e.py"))
+
+
+@pytest.mark.parametrize("abi", ["hard", "softfp"])
+def test_a_precision_that_an_argument_gives_is_learnt(bench, tmp_path, write_c, abi):
+    body = 'char t[40]; sprintf(t, "p %.*g q %.*g\\n", ticks + 3, 0.5, ticks + 5, 1 / 3.);'
+    core = (*M4[:-1], f"-mfloat-abi={abi}")
+    firmware = prebuilt_with_fpu(
+        tmp_path, f"{body} uart_init(); print(t);", "-u_printf_float", core=core
+    )
+    reference = "def expected():\n    return [%s, 1 / 3]"
+    assert bench.verify(firmware, write_c(reference % 0.5004, "e.py")).numbers == 2
+    with pytest.raises(FirmwareError, match=r"0.5 in place of 0.501(?s:.*)%g"):
+        bench.verify(firmware, write_c(reference % 0.501, "e.py"))
+
+
+def test_named_values_do_not_stop_for_their_precision(bench, main_of):
+    assert precision_stop(bench.launch(firmware=main_of('print_value("a", 1.5);')).image) is None
 
 
 def test_a_long_float32_sum_needs_no_tolerance_and_no_inputs(bench, main_of, write_c):
