@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from boardless import tools
 from boardless.build import flags, runtime, sanitizer
@@ -23,6 +24,12 @@ from boardless.util.errors import InputError
 FIRST_STRICT_GCC = 14
 SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 _COPIES = {".bin": "binary", ".hex": "ihex"}
+
+
+class Parts(NamedTuple):
+    objects: list[Step]
+    archives: list[Step]  # the linker takes only what is used
+    steps: list[Step]  # all that make those
 
 
 class Plan:
@@ -82,7 +89,7 @@ class Plan:
         parts = self.runtime_objects(machine) + [self._own_code(s, machine) for s in cpp_parts]
         archive = self._archive(parts)
         core = (*flags.CPU, *runtime.core_options(self.board), *machine)
-        added = self.sanitizer_objects(program, variant, core)  # their constructor comes first
+        added = self.sanitizer_parts(program, variant, core)  # their constructor comes first
         options = [*flags.LINK, *runtime.core_options(self.board)]
         options += runtime.memory_sizes(sanitizer.memory_of(self.board, variant))
         options += sanitizer.link_options(self.board, variant, program)
@@ -94,9 +101,10 @@ class Plan:
         # Asked for by name, or the C library would bring its own _write and _exit.
         options.append("-Wl,-u,Reset_Handler,-u,_write,-u,_exit")
         script = self.relative(self._script_of(program))
-        linked = [each.output for each in (*added, *objects)]
-        last = self.link_steps(program, variant, options, script, linked, [archive.output])
-        return [*parts, archive, *added, *last]
+        linked = [each.output for each in (*added.objects, *objects)]
+        archives = [each.output for each in (archive, *added.archives)]
+        last = self.link_steps(program, variant, options, script, linked, archives)
+        return [*parts, archive, *added.steps, *last]
 
     def link_steps(
         self,
@@ -134,14 +142,17 @@ class Plan:
     def runtime_objects(self, machine: Sequence[str] = ()) -> list[Step]:
         return [self._own_code(source, machine) for source in self._runtime_sources]
 
-    def sanitizer_objects(
-        self, program: Program, variant: Variant, machine: Sequence[str]
-    ) -> list[Step]:
+    def sanitizer_parts(self, program: Program, variant: Variant, machine: Sequence[str]) -> Parts:
         if variant == "release":
-            return []
+            return Parts([], [], [])
         options = (*machine, *flags.COMMON, *flags.VARIANTS["release"], *flags.STRICT_WARNINGS)
         options += tuple(sanitizer.own_options(program.own_board or self.board, variant))
-        return [self.compile_step(source, options, ()) for source in sanitizer.sources(program)]
+        steps = {
+            each.name: self.compile_step(each, options, ()) for each in sanitizer.sources(program)
+        }
+        maths = steps.pop("maths.c")  # it calls so much of libm that it would slow every link
+        archive = self._archive([maths])
+        return Parts([*steps.values()], [archive], [*steps.values(), maths, archive])
 
     def relative(self, path: Path) -> str:
         text = "." if path == self.project.root else str(path).removeprefix(f"{self.project.root}/")

@@ -51,15 +51,19 @@ class StandalonePlan(Plan):
     def link(self, program: Program, variant: Variant, objects: Sequence[Step]) -> list[Step]:
         assert program.linker_script
         script = self.relative(program.linker_script)
-        checks = self.sanitizer_objects(program, variant, self._machine)
+        checks = self.sanitizer_parts(program, variant, self._machine)
         options = [*self._machine, f"-L{self.relative(program.linker_script.parent)}"]
         if variant != "release":
             roomy = linker_scripts.with_room(program.linker_script, self._chip)
             script = f"{self.generate({'roomy.ld': roomy})}/roomy.ld"
             options += sanitizer.link_options(self.board, variant, program)
         options.append("-Wl,-z,noexecstack,--no-warn-rwx-segments")
-        linked = [each.output for each in (*checks, *objects)]
-        return [*checks, *self.link_steps(program, variant, options, script, linked)]
+        linked = [each.output for each in (*checks.objects, *objects)]
+        archives = [each.output for each in checks.archives]
+        return [
+            *checks.steps,
+            *self.link_steps(program, variant, options, script, linked, archives),
+        ]
 
     def search_option(self, folder: Path) -> str:
         return "-I" if self._standalone.settings_files else super().search_option(folder)
