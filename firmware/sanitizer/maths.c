@@ -37,17 +37,19 @@ REMQUO(__wrap_remquof, __real_remquof, float)
 REMQUO(__wrap_remquo, __real_remquo, double)
 REMQUO(__wrap_remquol, __real_remquol, double)
 
-#define SINCOS(wrapper, real, type)                                                                \
-    void real(type angle, type *sine, type *cosine);                                               \
-    void wrapper(type angle, type *sine, type *cosine)                                             \
+/* These take the place of newlib's, which do the same. C does not reserve their names, so a
+ * wrapper could come before a program's own function, with other arguments. */
+#define SINCOS(name, type, sin, cos)                                                               \
+    __attribute__((weak)) void name(type angle, type *sine, type *cosine)                          \
     {                                                                                              \
         CHECK_STORE(sine);                                                                         \
         CHECK_STORE(cosine);                                                                       \
-        real(angle, sine, cosine);                                                                 \
+        *sine = sin(angle);                                                                        \
+        *cosine = cos(angle);                                                                      \
     }
 
-SINCOS(__wrap_sincosf, __real_sincosf, float)
-SINCOS(__wrap_sincos, __real_sincos, double)
+SINCOS(sincosf, float, sinf, cosf)
+SINCOS(sincos, double, sin, cos)
 
 /* A double is compared in software, so its exponent spares most calls that. */
 static inline bool is_small(double number)

@@ -120,7 +120,10 @@ BUGS = {
     "modf": ("float x; sink = modf(sink, (double *)&x);", "write of 8 bytes by modf.*end of x"),
     "frexpf": ("sink = frexpf(sink, (int *)(codes + 4 * one));", "write of 4 bytes by frexpf"),
     "remquof": ("sink = remquof(sink, 2, (int *)line + 2 * one);", "write of 4 bytes by remquof"),
-    "sincosf": ("sincosf(sink, outputs, outputs + 3 * one);", "write of 4 bytes by sincosf"),
+    "sincosf": (
+        "sincosf(sink, outputs, outputs + 3 * one);",
+        f"write of 4 bytes in {HERE}.*outputs",
+    ),
     "lgammaf_r": ("sink = lgammaf_r(2 * one, (int *)line + 2);", "write of 4 bytes by lgammaf_r"),
     "strtof's end": ('strtof("1", (char **)line + 2 * one);', "write of 4 bytes by strtof"),
     "lroundf": ("one = lroundf(0x1p31f * one);", "2.14748e.09 does not fit in 'long' by lroundf"),
@@ -223,7 +226,8 @@ RIGHT = {
     ' memcpy(packet, kept = packet, 9 * one); strcpy(line, "abc"); strcpy(line + 4, kept = line);'
     " strncat(line, kept = line, 2 * one); strncpy(line, line + 2, 2 * one);",
     "maths": "int *e = malloc(4); float *f = malloc(8); sink = frexpf(one, e) + modff(one, f);"
-    " sincosf(one, f, f + 1); if (*e != 1 || lroundf(-0x1p31f * one) != INT32_MIN) abort();"
+    " sincosf(one, f, f + 1); if (*e != 1 || *f < f[1]) abort();"
+    " if (lroundf(-0x1p31f * one) != INT32_MIN) abort();"
     " sink = lround(2147483647.4 * one) + lrint(-2147483648.5 * one); sink = llrintf(-0x1p63f);",
     "bits set": "uint8_t *b = fresh(9); for (int i = 0; i < 70 + one; i++)"
     " if (i % 3) b[i / 8] |= 1 << i % 8; else b[i / 8] &= ~(1 << i % 8); one = b[8] >> 2 & 1;",
@@ -288,6 +292,16 @@ def test_a_right_program_is_not_accused(run_case, engine, name):
     chip, ran = run_case(engine, name)
     assert (ran.ending.text, chip.console.target.unchecked()) == ("main returned", [])
     assert ran.output.endswith(b"right\n")
+    chip.close()
+
+
+def test_a_programs_own_function_may_have_a_librarys_name(bench, tmp_path):
+    head = "void sincos(int degrees, short *s, short *c)"
+    body = "short s, c; sincos(7, &s, &c); return lroundf(s * 0.9f) + c - 13;"
+    (tmp_path / "table.c").write_text(f"{head} {{ *s = *c = degrees; }}")
+    (tmp_path / "main.c").write_text(f"#include <math.h>\n{head};\nint main(void) {{ {body} }}")
+    chip = Chip(bench.launch(firmware=tmp_path))
+    assert run_on(chip.console).ending.text == "main returned"
     chip.close()
 
 
