@@ -1,5 +1,6 @@
 """The `boardless` command, and the Invoke that ./invoke runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -14,9 +15,15 @@ from boardless.util import launcher
 
 # Invoke's own options for `Context.run`, which no task of ours calls.
 IGNORED_OPTIONS = ("dry", "echo", "warn-only", "pty", "hide", "command-timeout")
+# New objects between searches for garbage. Python's 700 make those a twentieth of a short run.
+COLLECT_EVERY = 20_000
 
 
 class Tasks(Program):
+    def run(self, argv: list[str] | None = None, exit: bool = True) -> None:
+        gc.set_threshold(COLLECT_EVERY)
+        super().run(argv, exit)
+
     def parse_cleanup(self) -> None:
         """Invoke prints --list and --help here, and exits."""
         handler = signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # no traceback under `| head`

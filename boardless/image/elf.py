@@ -42,7 +42,7 @@ def named_chip(contents: bytes) -> str:
     return ""
 
 
-def read_core(elf: ELFFile, chip: str) -> tuple[bool, bool]:
+def read_core(elf: ELFFile, contents: bytes) -> tuple[bool, bool]:
     """Whether it needs a Cortex-M7, and whether a double-precision FPU. Other cores are refused."""
     if elf["e_machine"] != "EM_ARM" or not elf.little_endian:
         machine = "big-endian Arm" if elf["e_machine"] == "EM_ARM" else elf.get_machine_arch()
@@ -58,7 +58,7 @@ def read_core(elf: ELFFile, chip: str) -> tuple[bool, bool]:
         for attribute in scope.iter_attributes()
     }
     if core := _other_core(tags):
-        named = f" (an STM32{chip.upper()})" if chip else ""
+        named = f" (an STM32{chip.upper()})" if (chip := named_chip(contents)) else ""
         raise ValueError(
             f"it is built for {core}{named}, not for a Cortex-M4 or M7. {SUPPORTED}\n"
             "Build it for one of those"

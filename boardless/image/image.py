@@ -118,10 +118,11 @@ def _parser_for(path: Path) -> Callable[[Path, bytes], Image]:
 
 
 def _elf_image(path: Path, contents: bytes) -> Image:
-    elf, chip = ELFFile(io.BytesIO(contents)), named_chip(contents)
-    needs_m7, needs_double_fpu = read_core(elf, chip)
+    elf = ELFFile(io.BytesIO(contents))
+    needs_m7, needs_double_fpu = read_core(elf, contents)
     image = _image(path, *read_elf(elf))
-    chip = "" if image.has_runtime else chip  # whose headers bear a chip's name for any board
+    # The runtime's headers bear a chip's name for any board.
+    chip = "" if image.has_runtime else named_chip(contents)
     # One object of a library marks the whole image, though it may hold only floats.
     needs_double_fpu = needs_double_fpu and _computes_with_doubles(image)
     return replace(image, chip=chip, needs_m7=needs_m7, needs_double_fpu=needs_double_fpu)
