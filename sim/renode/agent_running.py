@@ -28,6 +28,7 @@ SLICE_END = TimeStamp(TimeInterval.FromMicroseconds(1), time_source)
 def run(microseconds):
     """Replies at a stop or at the end of the slice. Returns once the machine has to be paused."""
     begin_slice(microseconds)
+    chip.cpu.TimeHandle.SourceSideActive = True  # or the CPU's thread spins until that has started
     chip.machine.Start()
     time_source.Start()
     has_stopped.WaitOne()
