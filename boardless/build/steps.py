@@ -53,16 +53,22 @@ class Steps:
     def run(self, steps: Iterable[Step]) -> None:
         """In parallel, and each after those that make its inputs. A failure stops only those."""
         waiting = [step for step in dict.fromkeys(steps) if step not in self.results]
+        stale: list[Step] = []
         while waiting:
             unmade = {step.output for step in waiting}
             failed = {step.output for step, result in self.results.items() if not result.worked}
-            for step in (ready := [step for step in waiting if unmade.isdisjoint(step.inputs)]):
+            seen = set(stale)
+            ready = [x for x in waiting if x not in seen and unmade.isdisjoint(x.inputs)]
+            for step in ready:
                 if not failed.isdisjoint(step.inputs):
                     self.results[step] = Result(worked=False)
                 elif result := self._recall(step):
                     self.results[step] = result
-            if stale := [step for step in ready if step not in self.results]:
+                else:
+                    stale.append(step)
+            if not ready:  # so all that can run side by side has been found
                 self._make(stale)
+                stale = []
             waiting = [step for step in waiting if step not in self.results]
 
     def _recall(self, step: Step) -> Result | None:
