@@ -15,7 +15,6 @@ from boardless.runs.chip import Chip
 from boardless.runs.conversation import Inputs, Repeated
 from boardless.runs.replay import explain_value
 from boardless.util.errors import InputError
-from boardless.util.progress import progress
 from boardless.values import Array, Request, Value, describe
 
 MOST_KEPT = 2000
@@ -148,7 +147,7 @@ def random_inputs(chip: Chip, reference: Reference, count: int) -> Iterator[tupl
         raise InputError(f"The count of inputs must be at least 1, and is {count}.")
     seed = chip.launch.settings.seed
     rng = np.random.default_rng(seed)
-    for number in progress(range(1, count + 1), "input"):
+    for number in chip.counted(range(1, count + 1)):
         if reference.defines("random_input"):
             inputs = reference.call("random_input", rng)
         else:

@@ -65,6 +65,8 @@ def is_close(actual: Numbers, expected: Numbers, tolerance: Numbers) -> Any:
 
 def mismatches(actual: Array, expected: Array, tolerance: Numbers) -> Array:
     """True for each element that is not close. The arrays may be of any real types."""
+    if actual.dtype == expected.dtype and np.array_equal(actual, expected):
+        return np.zeros(actual.shape, bool)
     kind = object if _are_long_integers(actual, expected) else np.float64
     with np.errstate(invalid="ignore", over="ignore"):
         close = is_close(actual.astype(kind), expected.astype(kind), tolerance)

@@ -1,6 +1,7 @@
 """A booted chip, from reset to the verdict on its run."""
 
 import weakref
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from types import TracebackType
 from typing import Self
@@ -9,8 +10,10 @@ from boardless.runs.calling import Calling
 from boardless.runs.head_start import HeadStart, head_start_for
 from boardless.runs.launch import Launch
 from boardless.runs.replay import confirm, repeated
+from boardless.util.progress import Item, progress
 
 LAST_LOOK = 1.0  # virtual seconds that firmware runs on after a test, in case it faults
+SHORTEST_SAMPLE = 0.1  # seconds of work, from which that of the other inputs is foreseen
 OF_THE_TEST = ("recording", "text_checks", "varying_lines", "was_checked", "were_pins_checked")
 
 
@@ -35,6 +38,15 @@ class Chip(Calling):
         chip.console.on_slice, chip.recording.on_event = head_start.keep_up, head_start.note
         weakref.finalize(chip, head_start.drop)
         return chip
+
+    def counted(self, inputs: Sequence[Item]) -> Iterator[Item]:
+        """Those that it is about to be sent. That shows progress, and how much work is to come."""
+        before = self.console.work
+        for done, item in enumerate(progress(inputs, "input")):
+            if self._head_start and (work := self.console.work - before) > SHORTEST_SAMPLE:
+                left = work / done * (len(inputs) - done)
+                self._head_start.work_ahead = left / self.console.work
+            yield item
 
     def conclude(self) -> None:
         """Look for a late fault, then require the same results of the other boots."""

@@ -1,6 +1,7 @@
 """A target's UART as lines, which the firmware is run just far enough to print."""
 
 import re
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,6 +13,7 @@ from boardless.runs.targets.checked import CheckedTarget
 
 MOST_OUTPUT = 16 << 20  # bytes that are kept, and that may come without a pause for input
 EXTRA_TIME, MOST_EXTRA_TIME = 0.25, 40  # in time limits, for a check build: at once, and in all
+HAND_OVER_SECONDS = 0.0004  # of each slice: another thread would take as much from this one
 _LINE = re.compile(rb"([^\r\n]*)[\r\n]")
 
 
@@ -33,7 +35,8 @@ class Console:
         self._received = self._line_ends = 0
         self.longest_wait = time_limit
         self.waits_for_checks = True  # see _allow_for_checks
-        self.on_slice: Callable[[float, float], None] | None = None  # gets its start and deadline
+        self.work = 0.0  # host seconds of its slices that a second emulator could have saved
+        self.on_slice: Callable[[float, float, float], None] | None = None  # see HeadStart.keep_up
         self.allow(time_limit)
 
     def allow(self, seconds: float) -> None:
@@ -75,8 +78,10 @@ class Console:
             return None
         if remaining > 1e-6:
             if self.on_slice:
-                self.on_slice(self.target.elapsed(), self._deadline)
+                self.on_slice(self.target.elapsed(), self._deadline, self.work)
+            began = time.monotonic()
             pause = self.target.advance(remaining, self.receive)
+            self.work += max(time.monotonic() - began - HAND_OVER_SECONDS, 0)
         else:
             late = self.target.out_of_time()
             is_late = late.kind in ("running", "fault")

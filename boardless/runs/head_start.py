@@ -45,7 +45,7 @@ class HeadStart:
         """`launch` is the boot of the replay."""
         self.launch = launch
         self.seconds = 0.0  # of the host, that its emulator has worked
-        self._began = 0.0  # when the test's chip first ran
+        self.work_ahead = 1.0  # for each second so far. With no count of inputs, as much again.
         self._thread: threading.Thread | None = None
         self._calls: deque[Slice | Answered] = deque()  # the thread's, until it has ended
         self._changed = threading.Condition()  # guards the rest
@@ -73,15 +73,18 @@ class HeadStart:
                 self._answer_bytes += len(event.data or b"") + SLICE_BYTES
                 self._changed.notify()
 
-    def keep_up(self, elapsed: float, deadline: float) -> None:
-        """The test's chip is about to run a slice from `elapsed`, and so may this one."""
+    def keep_up(self, elapsed: float, deadline: float, work: float) -> None:
+        """The test's chip is about to run a slice from `elapsed`, and so may this one.
+
+        `work` is that chip's `Console.work` so far.
+        """
         if self._is_over:
             return
         with self._changed:
             self._run_to = min(elapsed, deadline - LONGEST_SLICE)
             self._changed.notify()
         if not self._thread:
-            self._start(self._spare_emulator())
+            self._start(self._spare_emulator(work * self.work_ahead))
 
     def take(self) -> Target | None:
         """The target for the replay, which must close it. None if a new boot would be quicker."""
@@ -99,12 +102,9 @@ class HeadStart:
             self._is_over = True
             self._changed.notify()
 
-    def _spare_emulator(self) -> Lease | None:
+    def _spare_emulator(self, work: float) -> Lease | None:
         launch, pool = self.launch, self.launch.pool
-        self._began = self._began or time.monotonic()
-        # This replay will take about as long as the test's chip has run.
-        work = pool.replay_seconds + time.monotonic() - self._began
-        may_start = launch.settings.is_worth_an_emulator(work)
+        may_start = launch.settings.is_worth_an_emulator(pool.replay_seconds + work)
         most = launch.settings.most_jobs if may_start else 0
         return pool.spare(launch.emulator, launch.board, most)
 

@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import nullcontext
+from itertools import islice
 
 import psutil
 import pytest
@@ -132,3 +133,29 @@ def test_closing_a_bench_ends_a_head_start_that_is_still_booting(course, firmwar
         started = set(psutil.Process().children()) - before
     assert len(started) == 2
     assert are_gone(started)
+
+
+SLOW = """\
+#include "values.h"
+int main(void)
+{
+    int32_t x[1];
+    while (read_vector("x", x, 1)) {
+        for (volatile int i = 0; i < x[0]; i++) {
+        }
+        print_vector("y", x, 1);
+    }
+}
+"""
+
+
+@pytest.mark.parametrize(("count", "emulators"), [(30, 1), (100_000, 2)])
+def test_a_second_emulator_starts_early_if_much_work_is_to_come(
+    course, write_c, monkeypatch, count, emulators
+):
+    monkeypatch.setattr("boardless.project.settings.own_cores", lambda: 2)
+    monkeypatch.setattr("boardless.project.settings.START_SECONDS", 100)
+    with Bench(course, pool=Pool()) as bench, bench.boot(firmware=write_c(SLOW)) as chip:
+        for row in islice(chip.counted([[2_000_000]] * count), 20):
+            chip.exchange(row)
+        assert bench.runner.pool.count("renode") == emulators

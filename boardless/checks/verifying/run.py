@@ -32,7 +32,6 @@ from boardless.runs.launch import Launch
 from boardless.runs.runner import Runner
 from boardless.util import paths
 from boardless.util.errors import InputError, NotModelled
-from boardless.util.progress import progress
 from boardless.util.text import counted
 
 MOST_REPLIES_SHOWN = 5
@@ -111,7 +110,7 @@ def check_output(
     if reference:
         expected, count = _predicted(chip, reference, expected, rows)
     else:
-        for _, row in _labelled(rows):
+        for _, row in _labelled(chip, rows):
             chip.send(row)
     flags = ("--inputs", str(inputs)) if inputs else ()
     check = OutputCheck(expected, against, tolerance, first_lines, bool(reference), flags)
@@ -159,7 +158,7 @@ def _check_values(
         chip, reference, tolerance.rtol, tolerance.atol, precision=tolerance.precision
     )
     checker.check_start()
-    for label, row in _labelled(rows):
+    for label, row in _labelled(chip, rows):
         checker.check_input(row, label)
         if len(rows) <= MOST_REPLIES_SHOWN:
             reply = list(chip.values)[-chip.values_since_inputs :]
@@ -180,7 +179,7 @@ def _predicted(
     if reference.defines("expected"):
         samples = sample_arguments(chip, reference)
         expected = from_values(sensitivity.expectations("expected", samples, {}))
-    inputs: Iterator[tuple[str, Any]] = _labelled(rows)
+    inputs: Iterator[tuple[str, Any]] = _labelled(chip, rows)
     if not rows and reference.defines("predict"):
         _asks_for_input(chip)
         if needs_inputs(chip, reference):
@@ -197,8 +196,8 @@ def _predicted(
     return expected, count
 
 
-def _labelled(rows: Sequence[Any]) -> Iterator[tuple[str, Any]]:
-    for row in progress(rows, "input"):
+def _labelled(chip: Chip, rows: Sequence[Any]) -> Iterator[tuple[str, Any]]:
+    for row in chip.counted(rows):
         yield (row if isinstance(row, Row) else next(iter(row.values()))).label, row
 
 
