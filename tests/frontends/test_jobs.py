@@ -46,7 +46,7 @@ def test_results_their_order_and_the_reports_are_those_of_one_job(cli, tmp_path)
         "b/mistake.robot": "No Such Keyword",
         "c.robot": "Skip    not here",
         "d.robot": SETTINGS.format("Suite Teardown  Fail  late\n*** Test Cases ***\nA\n  Log  1"),
-        "e.robot": f"{MARKS.format('longest')}\n    Fail    in a helper",
+        "e.robot": f"{MARKS.format('longest')}\n    {WAITS.format('first')}\n    Fail    at last",
         "_off.robot": "Fail",
     }
     record_timings(write(tmp_path, suites), {"e.robot": 9, "d.robot": 8})
