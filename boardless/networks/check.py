@@ -1,11 +1,13 @@
 """From an image and a model file to a verdict."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from boardless.data.inputs import Pictures
 from boardless.data.tolerance import Allowance, check_tolerances
 from boardless.model.graph import Graph
+from boardless.model.tensor import Array
 from boardless.modelcheck.inputs import input_source
 from boardless.modelcheck.loading import load, require_file
 from boardless.modelcheck.scores import read_labels
@@ -15,6 +17,7 @@ from boardless.networks.costs import Inferences, compiled_cost
 from boardless.networks.fitting import Fitting
 from boardless.networks.judge import Judge
 from boardless.networks.python_model import PythonModel
+from boardless.networks.relay import Relay, Sample
 from boardless.networks.result import NetworkResult
 from boardless.networks.runtimes.base import Ends
 from boardless.networks.runtimes.exported import Exported
@@ -66,12 +69,18 @@ def check_network(
     with started(replace(launch, has_sdram=True), found, ends, macs / MACS_PER_SECOND) as start:
         ends = ends or Ends(*([x.tensor for x in side] for side in (found.inputs, found.outputs)))
         inferences = Inferences(start.driver, found, measures=costs)
-        fitting = Fitting(found, ends, file.name, inferences.run)
+        has_state = bool(loaded and loaded.graph.states)
+        may_spread = not (has_state or launch.devices or settings.coverage)
+
+        def infer(samples: Sequence[Sample]) -> list[list[Array]]:
+            return Relay(start.driver, found, ends, inferences, samples).replies(may_spread)
+
+        fitting = Fitting(found, ends, file.name, infer)
         given = loaded.inputs() if loaded else source.read(ends.inputs)
         answers = (
             None if labels is None else read_labels(labels, len(given.values), ends.outputs[0])
         )
-        given, numbers = given.part(settings.shard, bool(loaded and loaded.graph.states))
+        given, numbers = given.part(settings.shard, has_state)
         if loaded:
             judge = Judge(found, loaded.graph, file.name, allowed, loaded.stored)
             proof = judge.prove(given.arrays, fitting.run, numbers)

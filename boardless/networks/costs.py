@@ -60,7 +60,7 @@ class Inferences:
             touched.update(np.unique(records[reads_flash, ADDRESS]).tolist())
 
         symbols = distinct([each for each in driver.image.symbols.values() if each.size])
-        memories = [each for each in (board.ram, board.ccm, *board.sdram) if each]
+        memories = driver.rams
         before = [driver.read(each.start, len(each)) for each in memories]
         with emulator.tracing(take):
             outputs = network.run(driver, sample)

@@ -1,5 +1,6 @@
 """A booted chip as a runtime's adapter sees it: words in memory, and calls that take words."""
 
+import hashlib
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -45,13 +46,17 @@ class Call:
 class Driver:
     def __init__(self, launch: Launch, seconds_per_call: float) -> None:
         """The launch's own time limit is for the firmware, on its way to the network."""
-        self.image, self.board = launch.image, launch.board
-        self._patience = launch.time_limit
+        self.launch, self.image, self.board = launch, launch.image, launch.board
+        self._patience, self._seconds_per_call = launch.time_limit, seconds_per_call
         self._chip = Chip(launch.using(time_limit=launch.time_limit + seconds_per_call))
         self._actions = self._chip.actions
         self._steering = self._actions.steering
         self.emulator = self._steering.emulator
         self._is_alone = False
+
+    def twin(self) -> "Driver":
+        """Another boot of the same image, on an emulator of its own."""
+        return Driver(self.launch, self._seconds_per_call)
 
     def close(self) -> None:
         self._chip.close()
@@ -143,9 +148,18 @@ class Driver:
         """In memory that is lent to the chip."""
         return int(self._actions.allocate(bytearray(data)).value)
 
+    @property
+    def rams(self) -> list[range]:
+        return [each for each in (self.board.ram, self.board.ccm, *self.board.sdram) if each]
+
+    def memory_digest(self) -> bytes:
+        digest = hashlib.sha256()
+        for span in (*self.rams, self._steering.room.memory):
+            digest.update(self.read(span.start, len(span)))
+        return digest.digest()
+
     def is_memory(self, address: int, size: int = 1) -> bool:
-        board = self.board
-        spans = (board.flash, board.ram, board.ccm, *board.sdram, self._steering.room.memory)
+        spans = (self.board.flash, *self.rams, self._steering.room.memory)
         return any(span.start <= address <= span.stop - size for span in spans)
 
     def read(self, address: int, size: int) -> bytes:

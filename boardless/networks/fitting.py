@@ -10,9 +10,9 @@ from boardless.model import scaling
 from boardless.model.tensor import Array, Shape, Tensor
 from boardless.networks.runtimes.base import Ends, Network
 from boardless.util.errors import FirmwareError
-from boardless.util.progress import progress
 
-Infer = Callable[[Sequence[Array]], list[Array]]  # one inference, in the image's own terms
+# An inference for each sample, in the image's own terms.
+Infer = Callable[[Sequence[Sequence[Array]]], list[list[Array]]]
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,7 @@ class Fitting:
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         """For each of the model's outputs, a row of real values for each input."""
-        numbers = progress(range(len(inputs[0])), "input")
-        replies = [self._infer(self._sample(inputs, number)) for number in numbers]
+        replies = self._infer([self._sample(inputs, row) for row in range(len(inputs[0]))])
         return [
             np.stack([pair.from_image(reply[pair.position]) for reply in replies])
             for pair in self.outputs
