@@ -5,7 +5,8 @@ import gc
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -44,7 +45,8 @@ class Pool:
         # Weak, so that a chip which is simply dropped gives its emulator back.
         self._leases: weakref.WeakValueDictionary[Emulator, Lease] = weakref.WeakValueDictionary()
         self._booted: weakref.WeakSet[Emulator] = weakref.WeakSet()
-        weakref.finalize(self, _close_all, self._emulators)
+        self._close = partial(_close_all, self._lock, self._leases, self._emulators)
+        weakref.finalize(self, self._close)
 
     def warm_up(self, name: str, board: Board, count: int = 1) -> None:
         """Have this many emulators of a kind from now on. That does not wait for them."""
@@ -89,9 +91,7 @@ class Pool:
 
     def close(self) -> None:
         """Stop every emulator. A later boot starts another."""
-        with self._lock:
-            self._leases.clear()
-            _close_all(self._emulators)
+        self._close()
 
     def count(self, name: str) -> int:
         return sum(emulator.name == name for emulator in self._emulators)
@@ -155,14 +155,23 @@ class Lease:
         self._pool.take_back(self)
 
 
-def _close_all(emulators: "dict[Emulator, threading.RLock]") -> None:
-    while emulators:
-        emulator = next(iter(emulators))  # the oldest first: its JIT profile is the one to keep
-        busy = emulators.pop(emulator)
-        if not busy.acquire(blocking=False):  # its pipes must not be closed under another thread
-            emulator.kill()
-            busy.acquire()
-        try:
-            emulator.close()
-        finally:
-            busy.release()
+def _close_all(
+    lock: "threading.RLock",
+    leases: "MutableMapping[Emulator, Lease]",
+    emulators: "dict[Emulator, threading.RLock]",
+) -> None:
+    with lock:
+        leases.clear()
+        while emulators:
+            emulator = next(iter(emulators))  # the oldest first: its JIT profile is the one to keep
+            _close(emulator, emulators.pop(emulator))
+
+
+def _close(emulator: "Emulator", busy: "threading.RLock") -> None:
+    if not busy.acquire(blocking=False):  # its pipes must not be closed under another thread
+        emulator.kill()
+        busy.acquire()
+    try:
+        emulator.close()
+    finally:
+        busy.release()

@@ -1,8 +1,11 @@
 """Inputs that are spread over several boots give what one boot gives."""
 
+import re
+import signal
 import time
 
 import pytest
+from running import are_gone, read_until, started
 
 from boardless import Bench, FirmwareError
 from boardless.networks import relay
@@ -83,3 +86,15 @@ def test_a_late_fault_is_found_as_on_one_boot(run, hooked, code, failure):
     alone = run(elf, 1)
     assert failure in alone[0]
     assert run(elf, 2) == alone
+
+
+def test_ctrl_c_ends_every_boot_without_a_traceback(hooked, model, tmp_path):
+    elf = hooked("for (volatile int i = 0; i < 100000; i++) {}")
+    flags = ("--firmware", elf, "--model", model, "--count", 20_000, "--jobs", 2)
+    with started("verify", *flags, "--board", "stm32f407", cwd=tmp_path) as process:
+        read_until(process, "of 20,000 inputs")
+        family = process.children(recursive=True)
+        assert len([each for each in family if re.search("dotnet|renode", each.name())]) == 2
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stdout.read()
+        assert (process.wait(60), are_gone(family)) == (130, True)
