@@ -1,6 +1,7 @@
 """Runs the commands of a build: each one only if what it read last time has changed."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -13,13 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boardless.build.commands import Commands, Ran
-from boardless.build.contents import Contents
+from boardless.build.contents import MISSING, Contents
 from boardless.build.folder import BuildFolder
 from boardless.project.project import Project
 from boardless.util.progress import progress
 
 OBJECTS = "objects"  # the folder of build/ for all that users need not see
-_BINARY = ("", ".o", ".a")
 
 
 @dataclass(frozen=True)
@@ -125,13 +125,19 @@ class Steps:
         read = list(dict.fromkeys((*step.inputs, *(_locate(root, step, file) for file in listed))))
         self.contents.forget((step.output, *read))
         if ran.worked:
-            asked = _asked_about(root / file for file in read) if step.folders else []
+            asked = self._asked_about(read) if step.folders else []
             fingerprint = self._fingerprint(step, read, asked)
             # Of a file that was saved meanwhile, the command may have read the old text.
             if not any(self.contents.changed_since(file, began_ns) for file in read):
                 record = json.dumps([fingerprint, ran.messages, read, asked])
                 (self.folder.path / _record_name(step)).write_text(record)
         return Result(ran.worked, ran.messages, read, ran=True)
+
+    def _asked_about(self, files: Sequence[str]) -> list[str]:
+        """The names in __has_include, which the compiler does not list."""
+        texts = (file for file in files if not file.endswith((".o", ".a")))
+        root, digest = self._project.root, self.contents.digest
+        return sorted({name for file in texts for name in _asked_in(root, file, digest(file))})
 
 
 def _record_name(step: Step) -> str:
@@ -162,8 +168,7 @@ def _take_list(depfile: Path) -> list[str]:
     return [re.sub(r"\\([ \t#])|\$(\$)", r"\1\2", word) for word in words]
 
 
-def _asked_about(files: Iterable[Path]) -> list[str]:
-    """The names in __has_include, which the compiler does not list."""
-    texts = (file.read_bytes() for file in files if file.suffix not in _BINARY and file.is_file())
-    pattern = rb'__has_include\s*\(\s*["<]([^">\n\0]+)'
-    return sorted({os.fsdecode(name) for text in texts for name in re.findall(pattern, text)})
+@functools.lru_cache(maxsize=4096)  # every source of a HAL reads the same large headers
+def _asked_in(root: Path, file: str, digest: str) -> list[str]:
+    text = b"" if digest == MISSING else (root / file).read_bytes()
+    return list(map(os.fsdecode, re.findall(rb'__has_include\s*\(\s*["<]([^">\n\0]+)', text)))

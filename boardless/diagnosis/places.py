@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path, PureWindowsPath
 
@@ -59,7 +60,7 @@ class Place:
 def places(image: Image, frames: Iterable[Frame]) -> list[Place]:
     """A place for each frame, and one more for each function that was inlined there."""
     frames = list(frames)
-    known = _source_lines(image, {frame.address for frame in frames})
+    known = _source_lines(image, frozenset(frame.address for frame in frames))
     found = []
     for frame in frames:
         for function, file, line in known[frame.address]:
@@ -121,7 +122,8 @@ def _listing(trace: list[Place]) -> list[str]:
     return lines
 
 
-def _source_lines(image: Image, addresses: set[int]) -> dict[int, list[tuple[str, str, int]]]:
+@lru_cache(maxsize=16)  # each look at an idle chip asks for the same place
+def _source_lines(image: Image, addresses: frozenset[int]) -> dict[int, list[tuple[str, str, int]]]:
     lines: dict[int, list[tuple[str, str, int]]] = {at: [("", "", 0)] for at in addresses}
     in_image = [f"{address:#x}" for address in addresses if image.read(address, 2)]
     if not image.symbols or not in_image:

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from elftools.dwarf.callframe import FDE
@@ -24,6 +23,7 @@ from boardless.hardware.cortex_m import (
     code_address,
     is_exception_return,
 )
+from boardless.image.image import Image
 
 PUSHED_WORDS, PUSHED_FPU_WORDS = 8, 18  # by the core, when it takes an exception
 BELOW_RAM = range(0x1F00_0000, 0x2000_0000)  # where SP is after the stack has run off the RAM
@@ -75,7 +75,7 @@ def call_before(snapshot: Snapshot, return_address: int) -> int:
 
 def unwind(snapshot: Snapshot, core: CoreRegisters) -> Iterator[Frame]:
     """Innermost first. Exact as far as DWARF call frame information goes; then a guess."""
-    tables = _frame_tables(snapshot.image.path, snapshot.image.segments)
+    tables = _frame_tables(snapshot.image)
     address, lr_is_live = code_address(core[PC]), True
     for _ in range(MAX_FRAMES):
         yield Frame(address, core[SP])
@@ -135,10 +135,9 @@ def _row(tables: list[Any], address: int) -> dict[Any, Any] | None:
 
 
 @lru_cache(maxsize=4)
-def _frame_tables(path: Path, contents: object) -> list[Any]:
-    """`contents` keys the cache, since the file may be built anew."""
+def _frame_tables(image: Image) -> list[Any]:
     try:
-        with path.open("rb") as file:
+        with image.path.open("rb") as file:
             entries = ELFFile(file).get_dwarf_info(relocate_dwarf_sections=False).CFI_entries()
     except Exception:  # none, or damaged, for which pyelftools raises errors of every kind
         return []

@@ -28,7 +28,7 @@ DOUBLE_ARITHMETIC = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # so that it can key a cache
 class Image:
     path: Path
     segments: Segments  # load address and bytes

@@ -87,8 +87,13 @@ def cpp_library() -> Tool:
 
 
 def binutil(name: str) -> str:
-    """The `nm`, `objcopy` or such that goes with the compiler."""
-    return compiler().command[0].removesuffix("gcc") + name
+    """The `nm`, `objcopy` or such that goes with the compiler.
+
+    GCC's wrappers of `nm` and `ar` name its own LTO plug-in. Without that they load all the host's,
+    and LLVM's takes eight times as long as the job.
+    """
+    prefix = compiler().command[0].removesuffix("gcc")
+    return f"{prefix}gcc-{name}" if name in ("nm", "ar") else prefix + name
 
 
 def gdb() -> Tool:
