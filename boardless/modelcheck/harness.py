@@ -25,7 +25,7 @@ from boardless.runs.spreading import Spread, boots_for
 MACS_PER_SECOND = 500_000  # of virtual time: far fewer than the slowest kernel does
 RESULT = "result"  # the name under which the firmware prints every tensor
 # Rough figures for Renode on the host. They decide only how the rows are shared out.
-HOST_MACS_PER_SECOND, PIECE_SECONDS, BLOCK_SECONDS = 200_000_000, 0.0003, 0.1
+INTEGER_MAC_SECONDS, FLOAT_MAC_SECONDS, PIECE_SECONDS, BLOCK_SECONDS = 5e-9, 4e-8, 0.0003, 0.1
 
 T = TypeVar("T")
 
@@ -141,7 +141,8 @@ int main(void)
         seconds = _row_seconds(graph) + len(pieces) * PIECE_SECONDS
         size_bytes = sum(piece.count * piece.tensor.dtype.itemsize for piece in pieces)
         size = max(min(BLOCK_BYTES // size_bytes, int(BLOCK_SECONDS / seconds)), 1)
-        boots = 1 if graph.states else boots_for(launch, rows * seconds)
+        passes = 1 if graph.is_exact else 2  # as then every input is traced too
+        boots = 1 if graph.states else boots_for(launch, passes * rows * seconds)
         return Spread(launch, rows, size, boots, work)
 
     def _replies(self, chip: Chip, inputs: Sequence[Array], pieces: list[Piece]) -> Values:
@@ -157,7 +158,10 @@ int main(void)
 
 
 def _row_seconds(graph: Graph) -> float:
-    return sum(layer.macs for layer in graph.layers) / HOST_MACS_PER_SECOND
+    return sum(
+        layer.macs * (FLOAT_MAC_SECONDS if layer.output.is_float else INTEGER_MAC_SECONDS)
+        for layer in graph.layers
+    )
 
 
 def _printed(piece: Piece) -> str:
