@@ -10,6 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 TARGET = "target: 30 million instructions in under 10 s and 500 MB"
 
 DENSE = """
@@ -91,8 +93,7 @@ def _measure(folder: Path) -> str:
 
 def _note_peaks(pid: int, peaks: dict[int, int]) -> None:
     """The most memory, in KB, that the process and its Renode have each held."""
-    with contextlib.suppress(OSError):
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        for each in (pid, *map(int, children)):
+    with contextlib.suppress(OSError, psutil.NoSuchProcess):
+        for each in (pid, *(child.pid for child in psutil.Process(pid).children())):
             if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{each}/status").read_text()):
                 peaks[each] = int(found[1])

@@ -13,6 +13,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
+
 from benchmarks import renode_test
 from benchmarks.turns import BOARDLESS, copy_course, seconds
 from benchmarks.verdicts import last_line
@@ -118,9 +120,5 @@ def watch(folder: Path, source: Path, saves: int) -> tuple[list[float], list[int
 
 
 def resident_mb(pid: int) -> int:
-    threads = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [child for thread in threads for child in thread.read_text().split()]
-    pages = sum(
-        int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in (pid, *children)
-    )
-    return pages * 4096 >> 20
+    process = psutil.Process(pid)
+    return sum(int(each.memory_info().rss) for each in (process, *process.children())) >> 20
