@@ -78,7 +78,7 @@ class Rounded(np.lib.mixins.NDArrayOperatorsMixin):
         return f"Rounded({self.value}, error={self.error}, {self.dtype})"
 
     def max(self, axis: int | None = None, keepdims: bool = False) -> "Rounded":
-        return self._rearranged(lambda array: array.max(axis, keepdims=keepdims))
+        return self._rearranged(lambda array: np.maximum.reduce(array, axis, keepdims=keepdims))
 
     def dot(self, other: "ArrayLike | Rounded") -> "Rounded":
         product: Rounded = np.dot(self, other)
@@ -88,7 +88,7 @@ class Rounded(np.lib.mixins.NDArrayOperatorsMixin):
         """The bound is valid for any order of adding."""
         terms = self.value.size if axis is None else self.shape[axis]
         error = self.error.sum(axis) + terms * self._unit_roundoff * abs(self.value).sum(axis)
-        value = np.sum(self.value, axis, keepdims=keepdims)
+        value = np.add.reduce(self.value, axis, keepdims=keepdims)
         return Rounded(value, error.reshape(value.shape), self.dtype)
 
     def mean(self, axis: int | None = None, keepdims: bool = False) -> "Rounded":

@@ -25,10 +25,10 @@ def wrap(values: Array) -> Array:
 
 def split(real: ArrayLike) -> tuple[Array, Array]:
     """A real factor as (Q31 fraction from 0.5 to 1, power of two). A tiny one becomes 0."""
-    fraction, power = np.frexp(np.asarray(real, np.float64))
-    fraction = round_away(fraction * 2**31).astype(np.int64)
+    mantissa, exponent = np.frexp(np.asarray(real, np.float64))
+    fraction = round_away(mantissa * 2**31).astype(np.int64)
     carry = fraction >> 31
-    fraction, power = fraction >> carry, power + carry
+    fraction, power = fraction >> carry, exponent + carry
     return np.where(power < -31, 0, fraction), np.where(power < -31, 0, power)
 
 

@@ -31,7 +31,7 @@ def _interpolated(arguments: Array, bits: int, saturated: int) -> Array:
     entry, between = np.divmod(abs(arguments), 1 << bits)
     low = np.minimum(entry, len(TABLE) - 2)
     values = (TABLE[low] << bits) + between * (TABLE[low + 1] - TABLE[low])
-    return np.where(entry == low, values, saturated)
+    return np.asarray(np.where(entry == low, values, saturated))
 
 
 def logistic(arguments: Array) -> Array:

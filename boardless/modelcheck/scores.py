@@ -91,7 +91,7 @@ class Classification:
         mistakes = np.column_stack([self.labels, self.predictions])[~right]
         pairs, counts = np.unique(mistakes, axis=0, return_counts=True)
         for i in np.argsort(-counts, kind="stable")[:CONFUSIONS_LISTED]:
-            times = counted(counts[i], "time")
+            times = counted(int(counts[i]), "time")
             lines.append(f"  {pairs[i, 0]} was taken for {pairs[i, 1]} {times}")
         return "\n".join(lines)
 

@@ -60,7 +60,7 @@ class Accelerator:
         lines, cycles = np.append(self._line, lines), np.append(self._spent, cycles)
         arrivals = np.append(0, np.flatnonzero(lines[1:] != lines[:-1]) + 1)
         lines, spent = lines[arrivals], np.add.reduceat(cycles, arrivals)
-        self._line, self._spent = lines[-1], spent[-1]
+        self._line, self._spent = int(lines[-1]), int(spent[-1])
 
         missed = self._code.misses(lines[1:]) + 1
         # The next line is prefetched, in wait_states + 1 cycles, while this one runs.

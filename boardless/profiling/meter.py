@@ -88,8 +88,9 @@ class Meter:
         arrival[(kind == Kind.LEAVE) | ~changes] = STAYED
         changes[0] = True
         starts = np.flatnonzero(changes)
+        is_interrupted = (kind == Kind.ENTER).astype(np.int64)
         stretches = Stretches(
-            arrival, link, address, sp, function, kind == Kind.ENTER, counts, cycles + waits, waits
+            arrival, link, address, sp, function, is_interrupted, counts, cycles + waits, waits
         ).joined(starts)
         self._charge(stretches, np.minimum.reduceat(sp - blocks.stack_depth, starts))
 
@@ -104,7 +105,7 @@ class Meter:
         functions = np.append(self._last_step["function"], blocks.function)
         own_place = np.arange(1, len(functions))
         payer = np.maximum.accumulate(np.where(fell_in & (blocks.function != IDLE), 0, own_place))
-        return functions[payer]
+        return np.asarray(functions[payer])
 
     def _previous(self, name: str, values: NDArray[Any]) -> Numbers:
         """Each step's predecessor's value, the first from the last piece."""

@@ -39,7 +39,7 @@ class Exact:
     def bound(self) -> Array:
         parts = np.asarray(self.roundings) * ROUNDING
         size = abs(self.values) if self.size is None else self.size
-        return np.where(parts > 0, size * parts / (1 - parts) + UNDERFLOW, 0)
+        return np.asarray(np.where(parts > 0, size * parts / (1 - parts) + UNDERFLOW, 0))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

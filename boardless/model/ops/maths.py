@@ -55,7 +55,8 @@ class LeakyRelu(WithAlpha):
         steps, source, result = inputs[0] - self.input.zero, self.input.scale, self.output.scale
         leak = rescale(steps, *split(source * abs(self.parameter) / result))
         kept = rescale(steps, *split(source / result))
-        return np.where(steps >= 0, kept, leak if self.alpha >= 0 else -leak) + self.output.zero
+        scaled: Array = np.where(steps >= 0, kept, leak if self.alpha >= 0 else -leak)
+        return scaled + self.output.zero
 
     def reference_float(self, *inputs: Array) -> Exact:
         return Exact(np.where(inputs[0] > 0, inputs[0], inputs[0] * self.parameter), 1)

@@ -227,7 +227,8 @@ def _resize_bilinear(node: Node) -> Tensor:
 
     def places(length: int, over: int, under: int) -> Array:
         if node.output.is_float:
-            return (_positions(length) + centre) * (np.float32(over) / np.float32(under)) - centre
+            ratio = np.float32(over) / np.float32(under)
+            return np.asarray((_positions(length) + centre) * ratio - centre)
         one = 1 << WEIGHT_BITS
         step = (one * over + under // 2) // under
         fixed = _positions(length).astype(int) * step + math.floor(centre * step)
