@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,33 @@ if TYPE_CHECKING:
     from boardless.image.image import Image
 
 TESTED: tuple[Variant, ...] = ("release", "check")
+
+_listeners: list[list["Use"]] = []
+
+
+@dataclass(frozen=True)
+class Use:
+    """A program that was asked for, whether its build was needless, worked or failed."""
+
+    workspace: "Workspace"
+    program: Program
+    files: set[str]  # that it is made from; relative ones start at the root
+
+    def paths(self) -> set[Path]:
+        if self.program.image:
+            return {self.program.image}
+        return {self.workspace.project.root / file for file in self.files}
+
+
+@contextlib.contextmanager
+def programs_used() -> Iterator[list[Use]]:
+    """By the block, in any workspace. `files_opened` misses the sources of a cached build."""
+    uses: list[Use] = []
+    _listeners.append(uses)
+    try:
+        yield uses
+    finally:
+        _listeners.pop()
 
 
 class Workspace:
@@ -90,7 +117,15 @@ class Workspace:
         from boardless.build.builder import build  # slow to import, so after the emulator's start
 
         stale = [each for each in programs if {(each, v) for v in variants} - self._fresh]
-        self.made_from |= build(self.project, self.board, stale, variants, self.files_read)
+        read: set[str] = set()
+        made_from: dict[Program, set[str]] = {}  # a failed build tells only what all have read
+        try:
+            self.made_from |= build(self.project, self.board, stale, variants, read)
+            made_from = self.made_from
+        finally:
+            self.files_read |= read
+            for uses in _listeners:
+                uses += (Use(self, each, made_from.get(each, read)) for each in programs)
 
     @contextlib.contextmanager
     def built(

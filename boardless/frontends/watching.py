@@ -1,6 +1,7 @@
 """`watch`: on each save, rebuild and rerun what it affects."""
 
 import functools
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,7 @@ import watchfiles
 
 from boardless.bench import Bench
 from boardless.build.programs import IMAGE_SUFFIXES, Program, lesson_program
-from boardless.build.workspace import TESTED, Workspace
+from boardless.build.workspace import TESTED, Use, Workspace, programs_used
 from boardless.frontends.shards import CODE, reports_folder
 from boardless.frontends.suite_files import find_suites
 from boardless.frontends.suites import run_suites
@@ -39,6 +40,9 @@ class Saves:
         self._followed: set[Path] = set()
         self._outputs: set[Path] = set()
         self._ordinary = watchfiles.DefaultFilter()
+        self._filled: set[Path] = set()  # folders that have held a watched file, at any depth
+        for tree in self._trees:
+            self._look_into(tree)
         self._watchers: list[Iterator[set[tuple[watchfiles.Change, str]]]] = []
         self._start(self._trees, watch_filter=self._matters, step=QUIET_MS, rust_timeout=100)
         self.follow({path for path in also if not path.is_dir()}, set())
@@ -79,11 +83,29 @@ class Saves:
             return False
         if path in self._followed:
             return True
+        if not self._ordinary(change, name):
+            return False
+        if name.lower().endswith(WATCHED):
+            self._filled.update(path.parents)
+            return True
+        if change == watchfiles.Change.modified:
+            return False
         # A folder that is moved has one event, and its files have none.
-        is_moved_folder = change != watchfiles.Change.modified and any(
-            file.is_relative_to(path) for file in self._followed
-        )
-        return (is_moved_folder or name.lower().endswith(WATCHED)) and self._ordinary(change, name)
+        if change == watchfiles.Change.added:
+            self._look_into(path)
+        return path in self._filled or any(file.is_relative_to(path) for file in self._followed)
+
+    def _look_into(self, top: Path) -> None:
+        """Note its filled folders now: once one has gone, nothing tells what it held."""
+        for parent, folders, names in os.walk(top):
+            here = Path(parent)
+            folders[:] = [name for name in folders if not self._is_skipped(here / name)]
+            watched = (here / name for name in names if name.lower().endswith(WATCHED))
+            if any(file not in self._outputs for file in watched):
+                self._filled.update((here, *here.parents))
+
+    def _is_skipped(self, folder: Path) -> bool:
+        return folder == self._project.build or folder.name in self._ordinary.ignore_dirs
 
 
 def watch(
@@ -92,32 +114,39 @@ def watch(
     """Call `rerun` now and after each save, whatever goes wrong in it."""
     project = bench.workspace.project
     saves = Saves(project, [path.resolve() for path in also])
+    waiting: set[Path] = set()  # saves are kept until the settings can be read
     for changed in saves:
         began = time.monotonic()
         names = ", ".join(sorted(path.name for path in changed))
         print(printable(f"\n--- {names or 'Starting'}"), flush=True)
-        with files_opened() as opened:
+        waiting |= changed
+        with files_opened() as opened, programs_used() as uses:
             try:
-                if any(path.suffix == ".toml" for path in changed):  # the settings, or a board
+                if any(path.suffix == ".toml" for path in waiting):  # the settings, or a board
                     bench = bench.using()
-                rerun(bench, changed)
+                saved, waiting = waiting, set()
+                rerun(bench, saved)
             except (BoardlessError, OSError) as error:
                 print(printable(str(error)), file=sys.stderr, flush=True)
-        compiled = {project.root / file for file in bench.workspace.files_read}
+        workspaces = {use.workspace for use in uses}
+        compiled = {each.project.root / file for each in workspaces for file in each.files_read}
+        compiled |= {use.program.image for use in uses if use.program.image}
         saves.follow(opened.read | compiled, opened.written)
         print(f"--- {time.monotonic() - began:.2f} s; watching (Ctrl-C ends)", flush=True)
 
 
 class SuiteReads:
-    """A Robot listener that notes the files that each suite reads, its reference's among them."""
+    """A Robot listener that notes what each suite builds, and what it or its reference reads."""
 
     def __init__(self) -> None:
         self.files: dict[Path, Opened] = {}
+        self.uses: dict[Path, list[Use]] = {}
         self._reading = ExitStack()
 
     def start_suite(self, suite: Any, result: object) -> None:
         if suite.tests:
             self.files[suite.source] = self._reading.enter_context(files_opened())
+            self.uses[suite.source] = self._reading.enter_context(programs_used())
 
     def end_suite(self, suite: Any, result: object) -> None:
         self._reading.close()
@@ -125,13 +154,23 @@ class SuiteReads:
             opened.read |= {file.resolve() for file in opened.read}
 
 
+class OtherFirmware:
+    """What a lesson's suite boots or builds, besides the images of that lesson."""
+
+    def __init__(self, uses: list[Use]) -> None:
+        paths = {path for use in uses for path in use.paths()}
+        self.files = paths | {path.resolve() for path in paths}
+        self.has_own_command = any(use.program.command for use in uses)  # which may read anything
+
+
 class AffectedSuites:
-    """Reruns the suites whose image has changed, or any file that they read."""
+    """Reruns the suites whose image has changed, or any file that they read or built from."""
 
     def __init__(self, lesson: str) -> None:
         self.lesson = lesson
         self._tested: dict[Lesson, int] = {}  # the images that each lesson last ran with
         self._sources: dict[Lesson, set[Path]] = {}  # all that those were built from
+        self._others: dict[Lesson, OtherFirmware] = {}  # of the suites that use any
         self._pending: set[Path] = set()  # saves that a failed build kept from being tested
         self._reads = SuiteReads()
         self._everything = True
@@ -164,6 +203,7 @@ class AffectedSuites:
                     print("No image, reference or suite has changed.", flush=True)
             finally:  # after the verdict, which need not wait for this
                 self._note_sources(workspace, programs)
+                self._note_other_firmware(workspace, list(lessons.values()))
 
     def _maybe_stale(self, lessons: list[Lesson]) -> list[Lesson]:
         """An edit of a source affects what was built from it. Any other change may affect all."""
@@ -180,6 +220,30 @@ class AffectedSuites:
         for lesson, program in programs.items():
             self._sources[lesson] = set(map(resolved, workspace.made_from.get(program, ())))
 
+    def _note_other_firmware(self, workspace: Workspace, lessons: list[Lesson]) -> None:
+        for lesson in lessons:
+            if (uses := self._reads.uses.pop(lesson.suite, None)) is None:
+                continue
+            own = (lesson_program(workspace.project, lesson), workspace.board.name)
+            self._others.pop(lesson, None)
+            if others := [use for use in uses if (use.program, use.workspace.board.name) != own]:
+                self._others[lesson] = OtherFirmware(others)
+
+    def _is_known(self, path: Path) -> bool:
+        """Whether it is a suite, or the last run of one has used it."""
+        return (
+            path in self._reads.files
+            or any(path in opened.read for opened in self._reads.files.values())
+            or any(path in sources for sources in self._sources.values())
+            or any(path in other.files for other in self._others.values())
+        )
+
+    def _affects_other_firmware(self, lesson: Lesson, path: Path) -> bool:
+        """A file or a folder that nothing has used so far may be a new part of it."""
+        if not (other := self._others.get(lesson)):
+            return False
+        return other.has_own_command or path in other.files or not self._is_known(path)
+
     def _is_unexplained(self, project: Project, path: Path) -> bool:
         """Whether we cannot tell which suites it affects, as for a resource file or a setting."""
         if path in self._reads.files or any(_owns(each, path) for each in project.lessons()):
@@ -194,7 +258,10 @@ class AffectedSuites:
             return bool(self._pending)
         read = self._reads.files.get(suite, Opened()).read
         is_rebuilt = lesson in images and images[lesson] != self._tested.get(lesson)
-        return is_rebuilt or any(_owns(lesson, path) or path in read for path in self._pending)
+        return is_rebuilt or any(
+            _owns(lesson, path) or path in read or self._affects_other_firmware(lesson, path)
+            for path in self._pending
+        )
 
 
 def _fingerprint(workspace: Workspace, program: Program) -> int:

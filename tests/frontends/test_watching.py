@@ -1,4 +1,5 @@
 import re
+import shutil
 
 from running import read_until, started
 
@@ -76,3 +77,80 @@ def test_what_the_compiler_or_the_reference_read_is_followed_wherever_it_is(tmp_
             file.write_text(text)
             said = read_until(watch, "watching")
             assert (f"--- {file.name}\n" in said, "PASS" in said) == (True, passes), said
+
+
+def keep_suites(project, *numbers):
+    for suite in project.glob("robot_tests/[0-9][0-9]_*.robot"):
+        if suite.name[:2] not in numbers:
+            suite.unlink()
+    for lesson in project.glob("firmware/lessons/[0-9][0-9]_*"):
+        if lesson.name[:2] not in numbers:
+            shutil.rmtree(lesson)
+
+
+def replace_in(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+def verdicts(watch):
+    return set(re.findall(r"(PASS|FAIL)  (\d+) .*: (?!It Stays)", read_until(watch, "watching")))
+
+
+def test_a_suite_reruns_for_any_firmware_that_it_boots(project):
+    keep_suites(project, "01", "02", "03")
+    lesson, own = project / "firmware/lessons/03_multiple_outputs", project / "own"
+    own.mkdir()
+    (own / "main.c").write_text('#include <stdio.h>\nint main(void) { printf("n: %d\\n", 7); }')
+    for suite, steps in (
+        ("01_single_input", "Boot Firmware    own\n    Output Should Be    n: 7"),
+        ("02_multiple_inputs", "Boot Lesson    3\n    Values Should Match Reference"),
+    ):
+        (project / f"robot_tests/{suite}.robot").write_text(
+            "*** Settings ***\nLibrary    boardless.Keywords\n"
+            f"*** Test Cases ***\nOther Firmware\n    {steps}\n"
+        )
+    with started("watch", cwd=project) as watch:
+        assert "0 failed" in read_until(watch, "watching")
+        replace_in(lesson / "main.c", "0.9", "0.8")
+        assert verdicts(watch) == {("FAIL", "02"), ("FAIL", "03")}
+        replace_in(own / "main.c", "7", "7 +")
+        assert verdicts(watch) == {("FAIL", "01")}
+        replace_in(own / "main.c", "7 +", "7")
+        assert verdicts(watch) == {("PASS", "01")}
+        (own / "new.c").write_text("#error a new source\n")
+        assert ("FAIL", "01") in verdicts(watch)
+
+
+def test_a_folder_that_is_moved_in_or_out_is_a_save(project, tmp_path):
+    keep_suites(project, "01", "03")
+    outside, inside = tmp_path / "extra", project / "firmware/lessons/03_multiple_outputs/extra"
+    (outside / "deep").mkdir(parents=True)
+    (outside / "deep/bad.c").write_text("#error moved in\n")
+    main = project / "firmware/lessons/01_single_input/main.c"
+    with started("watch", cwd=project) as watch:
+        assert "0 failed" in read_until(watch, "watching")
+        (project / "empty").mkdir()
+        shutil.copytree(outside, project / "node_modules")
+        outside.rename(inside)
+        replace_in(main, "main(", "main (")  # so that a missed move fails, and does not hang
+        said = read_until(watch, "watching")
+        assert "moved in" in said and re.search(r"--- extra(, main.c)?\n", said), said
+        inside.rename(outside)
+        while "--- extra" not in (said := read_until(watch, "watching")):
+            assert "moved in" in said
+        assert ("0 failed" in said, "PASS  03" in said) == (True, True), said
+
+
+def test_nothing_passes_until_invalid_settings_are_mended(project):
+    keep_suites(project, "03")
+    settings = project / "boardless.toml"
+    with started("watch", cwd=project) as watch:
+        assert "0 failed" in read_until(watch, "watching")
+        settings.write_text("bad toml [")
+        assert "boardless.toml" in read_until(watch, "watching")
+        replace_in(project / "firmware/lessons/03_multiple_outputs/main.c", "0.9", "0.8")
+        said = read_until(watch, "watching")
+        assert "boardless.toml" in said and "PASS" not in said, said
+        settings.unlink()
+        assert verdicts(watch) == {("FAIL", "03")}
