@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from boardless.bench import Bench
+from boardless.build.languages import SOURCE_SUFFIXES
+from boardless.build.workspace import Workspace
 from boardless.frontends.outcome import REPORTS, SCORES, Outcome, Result, write_reports
 from boardless.frontends.shard_scores import save_scores
 from boardless.frontends.shards import RECORD, code_digests, reports_folder, save_shard
@@ -42,8 +44,9 @@ def run_shard(
     outcome.results[name] = Result(status, name, str(failure or ""))
     _write_robot_output(outcome.results[name], folder)
     given = {**flags, **{name: getattr(bench.settings, name) for name in SETTINGS}}
-    digests = {f"--{name.replace('_', '-')}": _digest(name, given[name]) for name in given}
-    save_shard(bench.workspace, folder, code, opened.read - opened.written, outcome, digests)
+    digests, folders = _describe(bench.workspace, given)
+    read = opened.read - opened.written
+    save_shard(bench.workspace, folder, code, read, outcome, digests, folders)
     if failure:
         raise failure
 
@@ -57,13 +60,37 @@ def _write_robot_output(result: Result, folder: Path) -> None:
     write_reports(robot.Result(suite=root), folder)
 
 
-def _digest(flag: str, value: object) -> str:
-    """Of a file's contents, wherever each job keeps it; or of any other value."""
-    path = Path(str(value)).expanduser()
-    if not (value and flag in FILE_FLAGS and path.exists()):
-        return repr(value)
-    if flag == "firmware" and path.is_dir():  # which may hold build output; its sources are listed
-        return path.resolve().name
+def _describe(
+    workspace: Workspace, given: Mapping[str, object]
+) -> tuple[dict[str, str], dict[str, Path]]:
+    """What each flag stands for, and the folder of each that names a file or a folder."""
+    digests, folders = {}, {}
+    for name, value in given.items():
+        flag, path = f"--{name.replace('_', '-')}", Path(str(value)).expanduser()
+        if not (value and name in FILE_FLAGS and path.exists()):
+            digests[flag] = repr(value)
+            continue
+        path = path.resolve()
+        folders[flag] = path if path.is_dir() else path.parent
+        if name == "firmware" and path.is_dir():  # which may hold build output
+            digests[flag] = repr([path.name, *_sources_built(workspace, path)])
+        else:
+            digests[flag] = _digest(path)
+    return digests, folders
+
+
+def _sources_built(workspace: Workspace, folder: Path) -> list[str]:
+    """Their names show a file that only one shard has. Contents are compared file by file."""
+    project = workspace.project
+    files = {(project.root / file).resolve() for file in workspace.files_read}
+    if not folder.is_relative_to(project.build):
+        files = {file for file in files if not file.is_relative_to(project.build)}
+    sources = (file for file in files if file.suffix.lower() in SOURCE_SUFFIXES)
+    return sorted(str(file.relative_to(folder)) for file in sources if file.is_relative_to(folder))
+
+
+def _digest(path: Path) -> str:
+    """Of a file's or a folder's contents, wherever each job keeps it."""
     digest = hashlib.sha256()
     for file in sorted(files_under(path)) if path.is_dir() else [path]:
         with file.open("rb") as stream:

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from boardless.build.sources import HEADER_SUFFIXES, NOT_SOURCES
 from boardless.build.workspace import Workspace
 from boardless.frontends.outcome import REPORTS, Outcome, Result, write_reports
 from boardless.project.project import SETTINGS_FILE, Project
+from boardless.tools import host
+from boardless.util import paths
 from boardless.util.errors import BoardlessError, InputError
-from boardless.util.paths import files_under
 from boardless.util.sharding import parse_shard
 
 RECORD = "shard.json"
@@ -22,6 +24,7 @@ CODE = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".ld", ".py", ".robot", ".resource",
 # In these a new or a missing file is a change. Elsewhere it may be the output of the project's own
 # build, which the job that merges does not have.
 OWN_FOLDERS = ("firmware", "reference", "robot_tests", "sim", SETTINGS_FILE)
+SYSTEM_FOLDERS = ("/usr/bin", "/usr/include", "/usr/lib", "/usr/libexec", "/usr/share")
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Record:
 
     board: str
     code: dict[str, str]  # the digest of each file, by its path from the root
-    data: dict[str, str]  # the same, for the other files that the run read
+    data: dict[str, str]  # the same, for the other files that the run read, and its flags
     results: list[Result]
 
 
@@ -48,7 +51,7 @@ def reports_folder(project: Project, name: str = ".") -> Path:
 
 
 def code_digests(project: Project) -> dict[str, str]:
-    files = files_under(project.root, skipped=NOT_SOURCES)
+    files = paths.files_under(project.root, skipped=NOT_SOURCES)
     return _digests(project, (file for file in files if file.suffix.lower() in CODE))
 
 
@@ -59,14 +62,16 @@ def save_shard(
     read: set[Path],
     outcome: Outcome,
     flags: dict[str, str] | None = None,
+    folders: Mapping[str, Path] | None = None,
 ) -> None:
     """`code` is from before the run, and `read` is what Python read during it.
 
-    `flags` must be the same in every shard.
+    `flags` must be the same in every shard. `folders` are where some of them point.
     """
     project = workspace.project
     files = read | {project.root / file for file in workspace.files_read}
-    data = {name: digest for name, digest in _digests(project, files).items() if name not in code}
+    digests = _digests(project, files, folders)
+    data = {name: digest for name, digest in digests.items() if name not in code}
     record = Record(
         workspace.board.name, code, data | (flags or {}), list(outcome.results.values())
     )
@@ -161,13 +166,29 @@ def _is_own(file: str) -> bool:
     return file.partition("/")[0] in OWN_FOLDERS
 
 
-def _digests(project: Project, files: Iterable[Path]) -> dict[str, str]:
-    """Of the project's files among these, but for those in build/."""
-    digests = {}
-    for file in files:
-        is_source = file.is_relative_to(project.root) and not file.is_relative_to(project.build)
-        if is_source and file.is_file():
-            with file.open("rb") as stream:
-                digest = hashlib.file_digest(stream, "sha256").hexdigest()
-            digests[str(file.relative_to(project.root))] = digest
+def _digests(
+    project: Project, files: Iterable[Path], folders: Mapping[str, Path] | None = None
+) -> dict[str, str]:
+    """Of the user's files among these, but for the output in build/.
+
+    Jobs may keep a file in different places, so it is listed under each name that they may share:
+    its path from the root, from the folder of each flag, and in full if it is outside the project.
+    """
+    folders = folders or {}
+    tools = (*map(Path, SYSTEM_FOLDERS), host.cache(), paths.PACKAGE, paths.FIRMWARE, paths.SIM)
+    given_in_build = [folder for folder in folders.values() if project.build in folder.parents]
+    digests: dict[str, str] = {}
+    for file in (file.resolve() if ".." in file.parts else file for file in files):
+        is_outside = not file.is_relative_to(project.root)
+        is_tool = is_outside and any(map(file.is_relative_to, tools))
+        is_built = file.is_relative_to(project.build)
+        is_output = is_built and not any(map(file.is_relative_to, given_in_build))
+        if is_tool or is_output or not file.is_file():
+            continue
+        names = [] if is_built else [os.path.relpath(file, project.root)]
+        names += [str(file)] if is_outside else []
+        for flag, folder in folders.items():
+            names.append(f"{os.path.relpath(file.resolve(), folder)} (from {flag})")
+        with file.open("rb") as stream:
+            digests |= dict.fromkeys(names, hashlib.file_digest(stream, "sha256").hexdigest())
     return digests

@@ -24,6 +24,13 @@ int main(void)
     }
 }
 """
+READS_OUTSIDE = """\
+*** Settings ***
+Library    OperatingSystem
+*** Test Cases ***
+Reads
+    Get File    ${CURDIR}/../../limit.txt
+"""
 ONE_WRONG = """\
 numbers = iter(range(1, 100))
 def random_input(rng): return next(numbers)
@@ -60,6 +67,45 @@ def test_a_wrong_row_fails_its_shard_and_the_merge(cli, tmp_path):
     assert cli(*verify, "--shard", "1/2", "--rtol", "0.01", cwd=tmp_path).returncode == 0
     merged = cli("merge", cwd=tmp_path)
     assert (merged.returncode, "--rtol differs" in merged.output) == (2, True), merged.output
+
+
+@pytest.mark.parametrize("changed", ["", "src/twice.c", "src/more.c", "factor.h", "factor.py"])
+def test_sources_outside_the_project_must_agree_wherever_each_job_has_them(cli, tmp_path, changed):
+    files = {
+        "src/twice.c": '#include "../factor.h"\nint twice(int x) { return FACTOR * x; }\n'
+        "int main(void) { return 0; }\n",
+        "factor.h": "#define FACTOR 2\n",
+        "factor.py": "FACTOR = 2\n",
+        "twice.py": "from factor import FACTOR\ndef twice(x): return FACTOR * x\n",
+        "x.csv": "1\n2\n",
+    }
+    (job := tmp_path / "job").mkdir()
+    for number in (1, 2):
+        (place := tmp_path / f"machine{number}").joinpath("src").mkdir(parents=True)
+        for name, text in files.items():
+            (place / name).write_text(text)
+        if changed and number == 2:
+            (place / changed).write_text(files.get(changed, "int more;") + "\n")
+        verify = ("verify", "--firmware", place / "src", "--expect", place / "twice.py")
+        verify += ("--function", "twice", "--inputs", place / "x.csv", *QEMU)
+        ran = cli(*verify, "--shard", f"{number}/2", cwd=job)
+        assert ran.returncode == 0, ran.output
+    merged = cli("merge", cwd=job)
+    expected = (2, True) if changed else (0, False)
+    assert (merged.returncode, "other sources" in merged.output) == expected, merged.output
+
+
+def test_the_shards_of_suites_must_agree_on_a_file_outside_the_project(cli, tmp_path):
+    (suites := tmp_path / "project/robot_tests").mkdir(parents=True)
+    (tmp_path / "project/boardless.toml").touch()
+    for name in ("first", "second"):
+        (suites / f"{name}.robot").write_text(READS_OUTSIDE)
+    for number in (1, 2):
+        (tmp_path / "limit.txt").write_text(str(number))
+        ran = cli("test", "--shard", f"{number}/2", *QEMU, cwd=suites.parent)
+        assert ran.returncode == 0, ran.output
+    merged = cli("merge", cwd=suites.parent)
+    assert (merged.returncode, "../limit.txt differs" in merged.output) == (2, True), merged.output
 
 
 def test_a_functions_shards_divide_the_random_inputs_of_one_run(cli, tmp_path):
