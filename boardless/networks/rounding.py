@@ -7,7 +7,6 @@ with each layer's result moved at random by more than any kernel's rounding woul
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -48,11 +47,11 @@ def tolerances(
     changes = [np.zeros(values.shape) for values in expected]
     if is_bit_exact and graph.is_exact:
         return changes
-    disturb = partial(_moved, np.random.default_rng(0), is_bit_exact)
-    for _ in range(TRIALS):
+    for number in range(TRIALS):
         if not (rows := wanted(_from_changes(graph, changes, expected, is_bit_exact))).any():
             break
         rows = rows | bool(graph.states)
+        disturb = _disturbance(graph, number, is_bit_exact)
         trial = outputs_of(graph, [values[rows] for values in inputs], disturb)
         for change, moved, values in zip(changes, trial, expected, strict=True):
             with np.errstate(invalid="ignore"):
@@ -84,19 +83,36 @@ def _step(graph: Graph, output: Tensor) -> float:
     return output.scale * 1.001 if output.scales.size else 0
 
 
+def _disturbance(graph: Graph, trial: int, is_bit_exact: bool) -> evaluation.Disturb:
+    """The same draws serve every input, so its tolerance is the same in a shard as in the whole.
+
+    With state each step has new ones, or they would add up as rounding does not.
+    """
+    stream = np.random.default_rng(trial)
+    results = (tensor for layer in graph.layers for tensor in layer.outputs)
+    places = {tensor: place for place, tensor in enumerate(results)}
+
+    def disturb(layer: Layer, tensor: Tensor, expected: Expected) -> Array:
+        noise = stream if graph.states else np.random.default_rng([trial, places[tensor]])
+        return _moved(noise, is_bit_exact, layer, tensor, expected)
+
+    return disturb
+
+
 def _moved(
     noise: np.random.Generator, is_bit_exact: bool, layer: Layer, tensor: Tensor, expected: Expected
 ) -> Array:
     values = expected.values
+    row_shape = (1, *values.shape[1:])
     if tensor.is_float:
         spread = expected.bound
         if isinstance(layer, Filter):  # the errors of a long sum mostly cancel
             spread = spread / math.sqrt(layer.filters.shape[1])
-        moves = spread * noise.standard_normal(values.shape, np.float32)
+        moves = spread * noise.standard_normal(row_shape, np.float32)
         return np.asarray(values + np.where(values == 0, abs(moves), moves))  # as after a ReLU
     if is_bit_exact or layer.is_view or not tensor.scales.size:
         return values
     limits = np.iinfo(tensor.dtype)
-    is_moved = noise.random(values.shape, np.float32) < MOVED_SHARE
-    is_moved &= (values > limits.min) & (values < limits.max)
-    return np.asarray(values + is_moved * noise.choice(np.array([-1, 1], np.int8), values.shape))
+    is_chosen = noise.random(row_shape, np.float32) < MOVED_SHARE
+    is_moved = is_chosen & (values > limits.min) & (values < limits.max)
+    return np.asarray(values + is_moved * noise.choice(np.array([-1, 1], np.int8), row_shape))

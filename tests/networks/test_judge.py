@@ -192,6 +192,21 @@ def test_trials_go_on_only_for_the_inputs_that_need_them(weights, monkeypatch):
         judge.prove([x], lambda _: [y], np.arange(200))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_an_inputs_tolerance_does_not_depend_on_the_other_inputs(dtype, seed):
+    graph = read_tflite(Network(seed, dtype, (1, 16)).dense(16).dense(5).file())
+    x = np.random.default_rng(0).uniform(-50, 50, (100, *graph.input.shape)).astype(dtype)
+
+    def tolerance(rows):
+        expected, every_row = rounding.outputs_of(graph, [rows]), np.ones(len(rows), bool)
+        return rounding.tolerances(graph, [rows], expected, False, lambda _: every_row)[0]
+
+    whole = tolerance(x)
+    for part in (slice(1, None, 2), slice(7, 8)):
+        np.testing.assert_array_equal(tolerance(x[part]), whole[part])
+
+
 def test_channels_and_types_that_the_vendor_changed_are_converted():
     pair = Pair(described((1, 3, 4, 5), "float32"), described((4, 5, 3), "uint8", 0.5, 10), 0)
     values = np.arange(60, dtype=np.float32).reshape(1, 3, 4, 5)
