@@ -61,6 +61,12 @@ def test_the_firmware_sees_each_row_once_and_the_run_ends(walk, how, board, wait
         assert np.diff(played.times[2:]).mean() == pytest.approx(1 / 104, rel=0.02)
 
 
+def test_asking_again_when_a_sample_is_ready_is_no_wait(walk):
+    again = "read_part(how, 0x6A, read | 0x1E, &status, 1);"
+    firmware = reader(wait=f"{WAITS['for the status'][1]} {again} {again}")
+    assert printed(started(firmware, f"{walk},rate=104", how="SPI_POLLED")) == COUNTS.tolist()
+
+
 def test_the_end_of_a_write_by_dma_comes_after_the_dmas_own_interrupt():
     """ST's HAL ignores BTF until then, and the I2C's interrupt has the higher priority."""
     top = """volatile int done;

@@ -69,7 +69,7 @@ namespace Antmicro.Renode.Peripherals.Boardless
             if (hasPolled && Hertz > 0)
             {
                 var hasMore = playback.HasMore(chip.Timeline.Now);
-                waiting.OnPoll(chip, hasMore ? nextAt : null);
+                waiting.OnPoll(chip, hasMore && !HasUnreadSample ? nextAt : null);
                 if (!hasMore && waiting.Polls > PollsAtTheEnd && devices.IsInMainLoop)
                 {
                     devices.EndRun();
@@ -92,6 +92,7 @@ namespace Antmicro.Renode.Peripherals.Boardless
             {
                 return;
             }
+            sensor.WasRead = true;
             if (pattern.BeginsSample(index * Sensor.OutputBytes + offset))
             {
                 TakeSample(sensor);
@@ -123,6 +124,10 @@ namespace Antmicro.Renode.Peripherals.Boardless
         }
 
         private ulong Period => (ulong)(Timeline.Second / Hertz);
+
+        // The flag of a sensor that the firmware has no use for stays set, and ends no wait.
+        private bool HasUnreadSample => sensors.Any(
+            sensor => sensor.IsReady && (sensor.WasRead || !sensors.Any(each => each.WasRead)));
 
         // A recording is seldom at exactly the part's rate, and that is no fault of the firmware.
         private bool FollowsRows =>

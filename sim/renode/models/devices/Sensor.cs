@@ -30,6 +30,7 @@ namespace Antmicro.Renode.Peripherals.Boardless
 
         public bool IsAwake => Hertz > 0;
         public bool WasWoken { get; private set; }
+        public bool WasRead { get; set; }
         public bool WasReadAsleep { get; set; }
         public bool IsReady => ready.Any(flag => flag.In(registers) != 0);
 
