@@ -71,6 +71,7 @@ def simulate(launch: Launch, inputs: str = "") -> str:
             else:
                 _converse(chip)
             gaps = _gaps_used(chip)
+            played = [*map(str, chip.played)]  # before the release build runs in its place
             unchecked = _judge_fit(chip)
         finally:
             chip.close()
@@ -78,7 +79,7 @@ def simulate(launch: Launch, inputs: str = "") -> str:
     ending = chip.pause.text if chip.pause else "the firmware waits for more input"
     notes = [f"It used {gap}, which Boardless does not model." for gap in gaps]
     notes += [f"Not checked: {each}." for each in unchecked] + launch.suppressions.notes
-    return "\n".join([ending, *map(str, chip.played), *chip.notes, *notes])
+    return "\n".join([ending, *played, *chip.notes, *notes])
 
 
 def _gaps_used(chip: Chip) -> list[str]:
@@ -124,11 +125,11 @@ def _show_pins(chip: Chip) -> None:
     """Silent firmware passes if it moves a pin, or reads samples: a detector may find nothing."""
     target = chip.console.target
     has_read = any(each.reads for each in chip.played)
-    if not isinstance(target, EmulatedTarget) or (chip.launch.stated_uart and not has_read):
+    if not isinstance(target, EmulatedTarget):
         raise chip.stopped()
-    if not has_read:
+    if not (has_read or chip.launch.stated_uart):
         _run_while_pins_move(chip, target)
-    changes = chip.changes_of()
+    changes = chip.changes_of() if has_read or not chip.launch.stated_uart else []
     if target.excuse(Symptom.SILENCE) or target.has_mute_uart():
         raise chip.stopped()
     if not (changes or has_read):

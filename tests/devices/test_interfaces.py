@@ -66,6 +66,17 @@ def test_a_flag_takes_the_place_of_the_settings_file(cli, app):
     )
 
 
+def test_sim_counts_the_rows_of_the_run_that_it_showed(cli, tmp_path):
+    lesson = ROOT / "firmware/lessons/17_gestures"
+    for driver in lesson.glob("lis3dsh.*"):
+        shutil.copy(driver, tmp_path)
+    body = 'lis3dsh_start(); for (int n = 0; n < 12; n++) lis3dsh_read(g); puts("done");'
+    top = '#include <stdio.h>\n#include "lis3dsh.h"\nfloat g[3];'
+    (tmp_path / "main.c").write_text(f"{top}\nint main(void) {{ {body} }}")
+    ran = cli("sim", "--firmware", tmp_path, "--device", f"lis3dsh={lesson / 'recording.csv'}")
+    assert ": 12 of " in ran.output, ran.output
+
+
 def test_robot(cli, app):
     ran = cli("test", cwd=app / "data")
     assert "3 passed, 0 failed" in ran.output, ran.output

@@ -169,9 +169,10 @@ def test_sim_shows_the_pins_when_nothing_is_printed(cli, blinker):
     assert (ran.returncode, "0.500 s  PD12 low" in ran.output) == (0, True)
 
 
-def test_sim_does_not_blame_firmware_that_only_delays(cli, tmp_path):
+@pytest.mark.parametrize("flags", [(), ("--uart", "usart2")])
+def test_sim_does_not_blame_firmware_that_only_delays(cli, tmp_path, flags):
     elf = prebuilt(tmp_path, "start_ticks(); for (;;) delay(500);")
-    ran = cli("sim", "--firmware", elf, "--time-limit", 0.1, "--emulator", "qemu")
+    ran = cli("sim", "--firmware", elf, "--time-limit", 0.1, "--emulator", "qemu", *flags)
     assert (ran.returncode, "nothing to judge it by" in ran.output) == (2, True), ran.output
     assert "never enabled a UART" in ran.output
 
