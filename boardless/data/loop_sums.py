@@ -18,9 +18,12 @@ MOST_PRODUCTS = 1 << 22  # in one call, to bound the time and the memory
 
 def error_of_sum(terms: Array, axis: Any, precision: Precision) -> Array | None:
     """For each sum, flattened. None where it is not worked out."""
-    if terms.size < FEWEST_TERMS or not isinstance(axis, int | None):
+    if terms.size < FEWEST_TERMS:
         return None
-    rows = (terms.ravel() if axis is None else np.moveaxis(terms, axis, -1)).astype(precision)
+    summed = sorted(np.ravel(range(terms.ndim) if axis is None else axis) % terms.ndim)
+    kept = terms.ndim - len(summed)
+    moved = np.moveaxis(terms, summed, range(kept, terms.ndim))
+    rows = moved.reshape(*moved.shape[:kept], -1).astype(precision)
     return np.ravel(abs(rows.cumsum(axis=-1)[..., -1] - rows.sum(axis=-1, dtype=np.float64)))
 
 

@@ -143,6 +143,8 @@ class Noise:
         sizes = (1 + WALK * np.sqrt(count)) * magnitude + DRIFT_PER_TERM * count * abs(result)
         if of_loop is not None and of_loop.size == np.size(result):
             error = of_loop.reshape(np.shape(result)) / (count if is_mean else 1)
+            # The drift above allows for the part of a sum that does not cancel.
+            error *= 1 - abs(result) / np.where(magnitude > 0, magnitude, 1)
             sizes = np.maximum(sizes, LOOP_SHARE * error / (epsilon(self._precision) / 2))
         return self._moved(result, sizes)
 

@@ -59,6 +59,7 @@ def test_a_float32_network_passes_and_its_smallest_numbers_are_still_checked(loa
         ("np.inner(np.stack([W, W]), x)[1]", 1),
         ("(W * x)[:, None].sum(axis=0, keepdims=True)[0, 0]", 1),
         ("sum(np.stack([W * x] * 2, 1).astype(float))[1]", 1),
+        ("(W * x).reshape(2, 1, 64, 96).sum(axis=(-1, 0, 2))[0]", 1),
         ("np.mean(W * x)", 1 / 12288),
     ],
 )
@@ -73,6 +74,14 @@ def test_a_long_sum_may_drift_before_it_cancels(load, formula, scale):
         assert problem(np.float32(total * scale), expected) is None
     (expected,) = sensitivity.expectations("predict", [x], {})
     assert problem(np.float32((total + 8) * scale), expected)
+
+
+def test_a_long_sum_that_does_not_cancel_may_not_lose_terms(load):
+    sensitivity = Sensitivity(load("def predict(x): return np.mean(x)"))
+    x = np.full(12288, 200, np.float32) / 255
+    (expected,) = sensitivity.expectations("predict", [x], {})
+    assert problem(x.cumsum()[-1] / np.float32(x.size), expected) is None
+    assert problem(x[3:].cumsum()[-1] / np.float32(x.size), expected)
 
 
 # A formula, a result that rounding explains, and one that it does not.
