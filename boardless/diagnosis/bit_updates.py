@@ -59,12 +59,16 @@ class _Trace:
             instruction = self._next()
             target = thumb.target(instruction)
             if target is not None and is_run_time_check(self._snapshot, target):
-                self._cpu.r[PC] += instruction.size
+                self._cpu.skip(instruction)
                 continue
-            self._memory.touched.clear()
-            self._cpu.step(instruction)
             sources, results = map(_core_registers, instruction.regs_access())
             has_old_bits, touched = bool(sources & self._registers), self._memory.touched
+            if instruction.mnemonic.startswith("v") and not has_old_bits:
+                self._cpu.skip(instruction)  # the FPU works out the new bits, which do not matter
+                self._registers -= results
+                continue
+            touched.clear()
+            self._cpu.step(instruction)
             if thumb.is_store(instruction):
                 if not touched.isdisjoint(self._read):
                     return has_old_bits

@@ -112,6 +112,11 @@ class Lookahead:
             self._execute(name, instruction)
         self.r[PC] = self._next_pc
 
+    def skip(self, instruction: Instruction) -> None:
+        """Go on past it, as if it did nothing."""
+        del self._it_block[:1]
+        self.r[PC] += instruction.size
+
     def _execute(self, name: str, instruction: Instruction) -> None:
         if name in HINTS or instruction.mnemonic.removesuffix(".w") in HINTS:
             return

@@ -23,8 +23,9 @@ SECTIONS {
         . = ALIGN(1K);
         *(.text .text.*)
     } > FLASH
-    .rodata : { _srodata = .; *(.rodata .rodata.*) _erodata = .; } > FLASH
-    .ARM.extab : { *(.ARM.extab*) } > FLASH
+    .rodata : { _srodata = .; *(.rodata .rodata.*) } > FLASH
+    /* The linker puts constants with a section of their own here. */
+    .ARM.extab : { _erodata = .; *(.ARM.extab*) } > FLASH
     .ARM.exidx : { __exidx_start = .; *(.ARM.exidx*) __exidx_end = .; } > FLASH
     .init_array : {
         __init_array_start = .;

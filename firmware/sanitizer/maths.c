@@ -22,8 +22,6 @@ STORING(__wrap_frexp, __real_frexp, double, int)
 STORING(__wrap_frexpl, __real_frexpl, double, int)
 STORING(__wrap_lgammaf_r, __real_lgammaf_r, float, int)
 STORING(__wrap_lgamma_r, __real_lgamma_r, double, int)
-STORING(__wrap_gammaf_r, __real_gammaf_r, float, int)
-STORING(__wrap_gamma_r, __real_gamma_r, double, int)
 
 #define REMQUO(wrapper, real, type)                                                                \
     type real(type number, type divisor, int *quotient);                                           \

@@ -29,6 +29,7 @@ APART int compare(const void *a, const void *b) { return *(int *)a - *(int *)b; 
 #define IN(name) __attribute__((section(name), used))
 IN(".noinit") float saved[3]; IN(".sram2") float buffer[3] = {1}; IN(".ccmram") float fast[3];
 IN("table") const int first = 1, second = 2; extern const int __start_table[], __stop_table[];
+IN(".weights") const float biases[3] = {1};
 APART void *fresh(int size) { return malloc(size); }
 typedef struct { float w[4], b[2]; } layer; void sincosf(float, float *, float *);
 """
@@ -44,6 +45,7 @@ BUGS = {
     "global": ("fill(outputs, 4);", "write of 4 bytes in fill.*outputs, a global variable of 12"),
     "noinit": ("fill(saved, 4);", "just past the end of saved, a global variable of 12 bytes"),
     "own section": ("fill(buffer, 4);", "just past the end of buffer, a global variable of 12"),
+    "constant's own section": ("sink = sum(biases, 4);", "past the end of biases, a constant"),
     "odd size": ("clear(codes, 6);", "write of 1 byte in clear.*codes, a global variable of 5"),
     "static": (
         "static float h[2]; fill(h, 3);",
@@ -231,6 +233,10 @@ RIGHT = {
     " sink = lround(2147483647.4 * one) + lrint(-2147483648.5 * one); sink = llrintf(-0x1p63f);",
     "bits set": "uint8_t *b = fresh(9); for (int i = 0; i < 70 + one; i++)"
     " if (i % 3) b[i / 8] |= 1 << i % 8; else b[i / 8] &= ~(1 << i % 8); one = b[8] >> 2 & 1;",
+    "signs packed": "uint8_t *b = fresh(1); for (int i = 0; i < 7 + one; i++)"
+    " *b = *b << 1 | (sink > i); one = *b;",
+    "floats in nibbles": "uint8_t *b = fresh(2); for (int i = 0; i < 3 + one; i++)"
+    " b[i / 2] = (b[i / 2] & 0xF0 >> i % 2 * 4) | ((int)(sink * i + 0.5f) & 15) << i % 2 * 4;",
     "bits as they were": "uint32_t *b = fresh(8); b[one] |= one; kept = 0;"
     " if (!(*(volatile uint32_t *)(b + one) & 1)) abort();",
     "nibbles": "uint8_t *b = fresh(8); for (int i = 0; i < 15 + one; i++)"
@@ -295,11 +301,12 @@ def test_a_right_program_is_not_accused(run_case, engine, name):
     chip.close()
 
 
-def test_a_programs_own_function_may_have_a_librarys_name(bench, tmp_path):
-    head = "void sincos(int degrees, short *s, short *c)"
-    body = "short s, c; sincos(7, &s, &c); return lroundf(s * 0.9f) + c - 13;"
+@pytest.mark.parametrize("name", ["sincos", "gamma_r"])
+def test_a_programs_own_function_may_have_a_librarys_name(bench, tmp_path, name):
+    head = f"void {name}(int degrees, short *s, short *c)"
+    body = f"short s, c; {name}(7, &s, &c); return lroundf(s * 0.9f) + c - 13;"
     (tmp_path / "table.c").write_text(f"{head} {{ *s = *c = degrees; }}")
-    (tmp_path / "main.c").write_text(f"#include <math.h>\n{head};\nint main(void) {{ {body} }}")
+    (tmp_path / "main.c").write_text(f"long lroundf(float); {head};\nint main(void) {{ {body} }}")
     chip = Chip(bench.launch(firmware=tmp_path))
     assert run_on(chip.console).ending.text == "main returned"
     chip.close()
