@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from boardless import tools
 from boardless.build.flags import ZEROED_LOCALS
 from boardless.build.programs import Program
 from boardless.util import paths
@@ -14,8 +15,12 @@ KEEP_STATICS = (
     "-fno-toplevel-reorder",
     "-fno-ipa-reference-addressable",
 )
-# So that every call of a function goes through its first instruction.
-KEEP_CALLS = ("-fno-inline", "-fno-ipa-cp", "-fno-ipa-sra", "-fno-ipa-icf", "-fno-ipa-pure-const")
+# So that every call of a function goes through its first instruction, and uses what it returns.
+KEEP_CALLS = (
+    *("-fno-inline", "-fno-ipa-cp", "-fno-ipa-sra", "-fno-ipa-icf", "-fno-ipa-pure-const"),
+    "-fno-ipa-vrp",
+)
+FIRST_GCC_TO_ASSUME_RESULTS = 14
 MAIN = re.compile(r"\bmain\b")
 
 
@@ -43,6 +48,11 @@ def keeping(program: Program, name: str) -> Program:
 
 def without_inlining(program: Program) -> Program:
     return _with(program, "calls", KEEP_CALLS, ())
+
+
+def assumes_results() -> bool:
+    """Whether a caller may rely on the range of a function's results, though it is not inlined."""
+    return int(tools.compiler().version.split(".")[0]) >= FIRST_GCC_TO_ASSUME_RESULTS
 
 
 def with_zeroed_locals(program: Program) -> Program:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from boardless.build.flags import COMPACT, Variant, for_emulator
 from boardless.build.folder import BuildFolder
-from boardless.build.keeping import with_zeroed_locals, without_inlining
+from boardless.build.keeping import assumes_results, with_zeroed_locals, without_inlining
 from boardless.build.programs import Program
 from boardless.build.workspace import Workspace
 from boardless.emulators.base import RAM_FILL, Boot, Receiver
@@ -151,7 +151,8 @@ class Launch:
         from boardless.calls.stubs import is_always_entered
 
         image = load_image(self.workspace.image_path(self.program, "release"))
-        if all(is_always_entered(image, parse_stub(each).name) for each in self.stubs):
+        are_entered = all(is_always_entered(image, parse_stub(each).name) for each in self.stubs)
+        if are_entered and not assumes_results():
             return self
         return self.of(without_inlining(self.program))
 

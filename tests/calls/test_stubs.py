@@ -70,3 +70,12 @@ def test_boardless_toml_and_the_flag(tmp_path, elf, cli):
     (tmp_path / "out.txt").write_text("step 0: 5\nstep 1: 7\nstep 2: 9\n")
     ran = cli("verify", "--expect", "out.txt", "--stub", "sensor=5", cwd=tmp_path)
     assert ran.returncode == 0 and "not run: sensor=5, temperature=2." in ran.output, ran.output
+
+
+def test_a_stub_may_return_what_its_function_never_does(bench, write_c):
+    source = """#include <stdio.h>
+    volatile int polls;
+    __attribute__((noinline)) int status(void) { polls++; return 0; }
+    int main(void) { printf("%d\\n", status()); }"""
+    stubbed = bench.using(stub=("status=7",))
+    assert stubbed.verify(write_c(source), write_c("7", "out.txt")).numbers == 1
