@@ -9,6 +9,7 @@ from invoke import Context, Exit
 from boardless import tools
 from boardless.tasks import namespace as boardless_tasks
 from boardless.tasks.chain import plain
+from boardless.tools import apt
 
 ROOT = Path(__file__).parent
 namespace = boardless_tasks()
@@ -25,6 +26,7 @@ def _run(program: str, *arguments: str) -> None:
 def selftest(context: Context) -> None:
     """Lint, types and every test."""
     tools.compiler(), tools.cpp_library(), tools.renode(), tools.gdb(), tools.qemu()
+    apt.require(apt.HOST_COMPILER)
     _run("ruff", "check")
     _run("ruff", "format", "--check")
     files = (*ROOT.glob("firmware/**/*.[ch]"), *ROOT.glob("firmware/**/*.cpp"))

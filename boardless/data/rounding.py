@@ -77,18 +77,19 @@ class Rounded(np.lib.mixins.NDArrayOperatorsMixin):
     def __repr__(self) -> str:
         return f"Rounded({self.value}, error={self.error}, {self.dtype})"
 
-    def max(self, axis: int | None = None, keepdims: bool = False) -> "Rounded":
-        return self._rearranged(lambda array: np.maximum.reduce(array, axis, keepdims=keepdims))
+    # NumPy's types take `keepdims` as True or as False, but not as a bool.
+    def max(self, axis: int | None = None, keepdims: Any = False) -> "Rounded":
+        return self._rearranged(lambda array: array.max(axis, keepdims=keepdims))
 
     def dot(self, other: "ArrayLike | Rounded") -> "Rounded":
         product: Rounded = np.dot(self, other)
         return product
 
-    def sum(self, axis: int | None = None, keepdims: bool = False) -> "Rounded":
+    def sum(self, axis: int | None = None, keepdims: Any = False) -> "Rounded":
         """The bound is valid for any order of adding."""
         terms = self.value.size if axis is None else self.shape[axis]
         error = self.error.sum(axis) + terms * self._unit_roundoff * abs(self.value).sum(axis)
-        value = np.add.reduce(self.value, axis, keepdims=keepdims)
+        value = np.sum(self.value, axis, keepdims=keepdims)
         return Rounded(value, error.reshape(value.shape), self.dtype)
 
     def mean(self, axis: int | None = None, keepdims: bool = False) -> "Rounded":

@@ -62,6 +62,7 @@ CPP_LIBRARY = replace(
     names=("libstdc++-arm-none-eabi-newlib",),
     library="libstdc++.a",
 )
+HOST_COMPILER = Package("GCC for the host", ("g++",), 12, ("g++",))  # for Boardless's own tests
 GDB = Package("GDB", ("gdb-multiarch", "arm-none-eabi-gdb"), 10, ("gdb-multiarch",))
 QEMU = Package("QEMU", ("qemu-system-arm",), 7, ("qemu-system-arm",))
 

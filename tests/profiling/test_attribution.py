@@ -142,7 +142,8 @@ UNTYPED = r"""
 __asm__(".text\n .global outer\n .type sizeless, %function\n sizeless: bx lr\n"
         "inner: subs r0, #1\n again: subs r0, #1\n bgt again\n bx lr\n"
         "outer: push {r4, lr}\n bl sizeless\n movs r0, #5\n bl inner\n pop {r4, pc}");
-int main(void) { __asm__ volatile("bl outer\n bl outer" ::: "r0", "lr", "cc"); }
+int main(void) { __asm__ volatile("ldr r4, =outer + 1\n blx r4\n blx r4"
+                                  ::: "r0", "r4", "lr", "cc"); }
 """
 
 

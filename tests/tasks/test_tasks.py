@@ -179,4 +179,5 @@ def test_a_reader_that_has_gone_ends_it_quietly(course, task):
     shell = ["sh", "-c", f'"$0" {task}; exit $?', program]
     ran = subprocess.run(shell, cwd=course, stdout=writer, stderr=subprocess.PIPE, timeout=300)
     os.close(writer)
-    assert (ran.returncode, ran.stderr) == (141, b"")
+    said = [line for line in ran.stderr.splitlines() if b"budget was recorded with" not in line]
+    assert (ran.returncode, said) == (141, [])

@@ -86,23 +86,27 @@ def test_a_timer_paces_transfers_to_another_peripheral(lines_of):
 
 
 SEND = "UART_CONTROL3 = BIT(7); start(&DMA{}->S[{}], {}, TO_PERIPHERAL | MINC, &UART_OUT, {}, 4);"
+COPY = "start(&DMA{}->S[0], 0, COPY, (void *)0x20000000, (void *){}, 1);"
 USE_6_4 = "Use DMA1 stream 6 channel 4."
 
 
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        (SEND.format(1, 6, 4, "0x10000000"), ["DMA1 stream 6 is set to read 0x10000000, in CCM"]),
-        (SEND.format(1, 6, 4, "0x30000000"), ["read 0x30000000, where there is no memory"]),
+        (
+            SEND.format(1, 6, 4, "(void *)0x10000000"),
+            ["DMA1 stream 6 is set to read 0x10000000, in CCM"],
+        ),
+        (SEND.format(1, 6, 4, "(void *)0x30000000"), ["read 0x30000000, where there is no memory"]),
         (SEND.format(1, 6, 3, '"text"'), ["USART2_TX", "reach DMA1 stream 6 channel 3", USE_6_4]),
         (SEND.format(2, 6, 4, '"text"'), ["USART2_TX", "reach DMA2 stream 6 channel 4", USE_6_4]),
         (
-            "start(&DMA1->S[4], 4, 0, &UART_IN, 0x20001000, 1); UART_CONTROL3 = BIT(6);",
+            "start(&DMA1->S[4], 4, 0, &UART_IN, (void *)0x20001000, 1); UART_CONTROL3 = BIT(6);",
             ["USART2_RX", "Use DMA1 stream 5 channel 4."],
         ),
-        ("start(&DMA2->S[0], 0, COPY, 0x20000000, 0x1000FFFC, 1);", ["write 0x1000fffc, in CCM"]),
-        ("start(&DMA2->S[0], 0, COPY, 0x20000000, 0x08040000, 1);", ["which is in flash"]),
-        ("start(&DMA1->S[0], 0, COPY, 0x20000000, 0x20000100, 1);", ["only DMA2 can"]),
+        (COPY.format(2, "0x1000FFFC"), ["write 0x1000fffc, in CCM"]),
+        (COPY.format(2, "0x08040000"), ["which is in flash"]),
+        (COPY.format(1, "0x20000100"), ["only DMA2 can"]),
         ("DMA1->S[0].CR = EN; WAIT(DMA1->LISR);", ["DMA1's clock is off"]),
     ],
 )

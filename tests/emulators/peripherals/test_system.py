@@ -72,7 +72,8 @@ def test_the_l4s_flash_refuses_a_second_write(run_c):
     ],
 )
 def test_what_identifies_the_chip(lines_of, board, addresses, expected):
-    body = f"""const uint16_t *at[] = {{ {addresses} }};
+    body = f"""const uint32_t places[] = {{ {addresses} }};
+    const uint16_t *at[] = {{ (void *)places[0], (void *)places[1], (void *)places[2] }};
     say("%x %d %d %x", REG(0xE0042000) & 0xFFF, *at[0], *at[1], REG(0xE000ED00));
     say("has an ID %d", at[2][0] && at[2][2] && at[2][4]);"""
     assert lines_of(body, board=board) == [expected, "has an ID 1"]
