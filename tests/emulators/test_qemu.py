@@ -1,5 +1,6 @@
 """Both emulators under strain, and what is particular to driving QEMU."""
 
+import contextlib
 import os
 import select
 import signal
@@ -172,7 +173,10 @@ def test_transmit_interrupt_works_or_is_refused(tmp_path, engine):
 
 
 def listening_addresses(pid):
-    sockets = {fd.readlink().name for fd in Path(f"/proc/{pid}/fd").iterdir()}
+    sockets = set()
+    for fd in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # it has just been closed
+            sockets.add(fd.readlink().name)
     rows = [
         line.split()
         for table in ("tcp", "tcp6")

@@ -37,7 +37,7 @@ def test_a_whole_session(cli, engine):
         r"main \(\) at firmware/lessons/05_hidden_layer/main.c",
         r"= \{-0.8\d*, 7.2\d*, 6.29\d*\}",
         r"#0 +hidden_layer_nn",
-        r"#1 .* in main",
+        r"#1 +\w+ in main",
         r"prediction: float64\[3\] = \[515.6565",
         r"New value = 46.84",
         r"Temporary breakpoint \d+, main",
@@ -47,7 +47,7 @@ def test_a_whole_session(cli, engine):
         r"deeper: float64\[2\]",
         r"board_halt \(status=(status@entry=)?0\)",
     ]
-    rest = ran.output
+    rest = ran.output.replace("\n", "")  # GDB's line ends may fall inside the UART's lines
     for pattern in in_order:
         found = re.search(pattern, rest)
         assert found, f"{pattern}\n{ran.output}"
