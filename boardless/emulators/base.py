@@ -178,8 +178,11 @@ class Emulator(Protocol):
     def serve_gdb(self, port: int, output: Receiver) -> int:
         """Hand the booted chip to a GDB server on loopback, and return its port (0 picks one).
 
-        From then on `output` is called from a thread, and only `close` may follow.
+        From then on `output` is called from a thread, and only `catch_up` and `close` may follow.
         """
+
+    def catch_up(self) -> None:
+        """Under GDB: return once `output` has had all that the chip has sent so far."""
 
     def gaps(self) -> list[Gap]:
         """What the firmware has used so far that this emulator lacks."""

@@ -161,6 +161,8 @@ def _serve_one(
                 while (end := select.select([stopped, *other], [], [])[0][0]) in other:
                     if not (data := end.recv(1 << 16)):
                         break
+                    if end is chip:  # or GDB would report a stop in the middle of earlier output
+                        emulator.catch_up()
                     other[end].sendall(data)
     return True
 

@@ -47,12 +47,23 @@ def test_a_whole_session(cli, engine):
         r"deeper: float64\[2\]",
         r"board_halt \(status=(status@entry=)?0\)",
     ]
-    rest = ran.output.replace("\n", "")  # GDB's line ends may fall inside the UART's lines
+    rest = ran.output
     for pattern in in_order:
         found = re.search(pattern, rest)
         assert found, f"{pattern}\n{ran.output}"
-        rest = rest[found.end() :] if "prediction" not in pattern else rest
+        rest = rest[found.end() :]
     assert ran.returncode == 0
+
+
+def test_what_was_printed_before_a_stop_is_shown_before_it(cli, write_c, engine):
+    source = write_c(
+        "#include <stdio.h>\nvoid mark(int n) {}\n"
+        'int main(void) { for (int n = 0; n < 30; n++) { printf("%500d\\n", n); mark(n); } }'
+    )
+    flags = ("--firmware", source, "--emulator", engine)
+    ran = cli("debug", *flags, input="break mark\n" + "continue\n" * 30)
+    shown = re.findall(r"([ \d]{500})\n\nBreakpoint \d+, mark \(n=(\d+)\)", ran.output)
+    assert shown == [(f"{n:500}", str(n)) for n in range(30)], ran.output
 
 
 def test_an_editor_is_served_on_loopback_alone_and_may_come_back(course, engine):

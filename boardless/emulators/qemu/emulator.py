@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from boardless.emulators.base import Boot, Gap, Output, Receiver, Registers, Reliance, Stop
 from boardless.emulators.qemu import gaps
 from boardless.emulators.qemu.core import CLOCK_HZ, Core, after_lockup
-from boardless.emulators.qemu.process import QemuProcess
+from boardless.emulators.qemu.process import UARTS, QemuProcess
 from boardless.emulators.qemu.remote import (
     ACCESS,
     BREAKPOINT,
@@ -210,6 +210,11 @@ class Qemu:
             )
             self._reader.start()
             return int(listener.getsockname()[1])
+
+    def catch_up(self) -> None:
+        assert self._qemu, "serve_gdb comes first"
+        for name in UARTS:
+            self._qemu.drain(name)
 
     def gaps(self) -> list[Gap]:
         return self._gaps + self._lost + self._semihost.gaps

@@ -6,6 +6,7 @@ import select
 import socket
 import subprocess
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -48,6 +49,7 @@ class QemuProcess:
         self.output: Callable[[str, bytes], None] = lambda uart, data: None
         self.ports: dict[str, serial.Serial] = {}
         self._masters: list[int] = []
+        self._draining = threading.Lock()
         self._folder = tempfile.TemporaryDirectory(prefix=swept_prefix("qemu"))
         folder = Path(self._folder.name)
 
@@ -92,10 +94,11 @@ class QemuProcess:
             )
 
     def drain(self, name: str) -> None:
-        """Take all that a UART has sent."""
-        while data := self.ports[name].read(65536):
-            if name not in self.mute:
-                self.take(name, data)
+        """From any thread: take all that a UART has sent."""
+        with self._draining:
+            while data := self.ports[name].read(65536):
+                if name not in self.mute:
+                    self.take(name, data)
 
     def take(self, channel: str, data: bytes) -> None:
         """Pass it on if that is the channel to read, and otherwise keep its beginning."""

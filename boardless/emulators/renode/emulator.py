@@ -229,6 +229,9 @@ class Renode:
             self._semihosting.serve_on_a_thread(self._set_elapsed)
         return int(bound_port)
 
+    def catch_up(self) -> None:
+        self.agent.drain_uart()
+
     def tracing(self, take: Callable[[bytes], None]) -> AbstractContextManager[None]:
         return tracing(self.agent, take)
 

@@ -91,6 +91,8 @@ class RenodeProcess:
         self._unread_replies = b""
         self._scripts: set[str] = set()
         self._follower: threading.Thread | None = None
+        self._on_uart: ByteReceiver = lambda data: None
+        self._draining = threading.Lock()
         self._is_closed = False
 
     def load_script(self, name: str) -> None:
@@ -143,12 +145,20 @@ class RenodeProcess:
         """Pass on the UART from a thread, until Renode ends."""
 
         def follow() -> None:
-            with contextlib.suppress(OSError):
-                while select.select([self._uart], [], []):
-                    on_uart(self._uart.read(READ_SIZE))
+            while select.select([self._uart], [], []) and self.drain_uart():
+                pass
 
+        self._on_uart = on_uart
         self._follower = threading.Thread(target=follow, daemon=True)
         self._follower.start()
+
+    def drain_uart(self) -> bool:
+        """From any thread, after `follow_uart`: pass on all that has come. False at its end."""
+        with self._draining, contextlib.suppress(OSError):
+            while data := self._uart.read(READ_SIZE):
+                self._on_uart(data)
+            return True
+        return False
 
     def kill(self) -> None:
         self.process.kill()
