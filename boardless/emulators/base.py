@@ -163,6 +163,9 @@ class Emulator(Protocol):
 
     def registers(self) -> Registers: ...
 
+    def d0(self) -> bytes:
+        """The FPU's register for a first `double` argument."""
+
     def set_breakpoint(self, address: int, is_on: bool) -> None:
         """Add one to those of the boot, or remove one that was added."""
 

@@ -4,12 +4,12 @@ Text alone cannot tell: `0.5` stands for 0.549 under `%.1f`, but for 0.500000 un
 """
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass
 from decimal import Decimal
 
 from boardless.image.image import Image
-from boardless.runs.targets.precisions import precision_stop
+from boardless.runs.targets.precisions import Precisions, precision_stop
 
 DEFAULT_PRECISION = 6
 LONGEST_FORMAT = 400  # characters before a conversion that are looked at
@@ -27,20 +27,18 @@ class Conversion:
     kind: str
     precision: int | None  # None where an argument gives it
 
-    def step_of(self, text: str, precisions: Collection[int] = ()) -> float | None:
+    def step_of(self, text: str, given: int | None) -> float | None:
         """What the last digit is worth if this printed `text`; None if it cannot have.
 
-        `precisions` are those that an argument may have given.
+        `given` is the precision that printf was seen to use for it.
         """
-        if self.kind == "g" and self.precision is None:
-            steps = (replace(self, precision=each).step_of(text) for each in sorted(precisions))
-            return next((step for step in steps if step is not None), None)
         mantissa, _, exponent = text.lower().partition("e")
         decimals = mantissa.partition(".")[2]
         if self.kind == "g":
-            if decimals.endswith("0"):
+            precision = given if self.precision is None else self.precision
+            if precision is None or decimals.endswith("0"):
                 return None
-            number, digits = Decimal(text), self.precision or 1
+            number, digits = Decimal(text), precision or 1
             if f"{float(text):.{digits}g}" != text.lower().lstrip("+"):
                 return None
             return float(f"1e{number.adjusted() + 1 - digits}") if number else 0
@@ -54,6 +52,7 @@ class Conversion:
 class Formats:
     def __init__(self, image: Image) -> None:
         self._conversions: set[Conversion] = set()
+        self._times_read: Counter[float] = Counter()  # of each number that `%g` or `%e` printed
         has_g = any(_ANY_G.search(data) for _, data in image.segments)
         if has_g or precision_stop(image):  # the others show every digit
             strings = (found for _, data in image.segments for found in _STRING.findall(data))
@@ -62,21 +61,30 @@ class Formats:
     def __bool__(self) -> bool:
         return bool(self._conversions)
 
-    def step_of(
-        self, text: str, line: str, column: int, precisions: Collection[int]
-    ) -> float | None:
-        """By the conversion whose own text fits the line best; None if none can have printed it."""
+    def step_of(self, text: str, line: str, column: int, precisions: Precisions) -> float | None:
+        """By the conversion whose own text fits the line best; None if none can have printed it.
+
+        Ask for each number once, in the order of the output: equal ones may differ in precision.
+        """
+        magnitude = abs(float(text))
+        used = precisions.get(magnitude)
+        given = used[min(self._times_read[magnitude], len(used) - 1)] if used else None
         end = column + len(text)
         before = line[max(0, column - LONGEST_FORMAT) : column].rstrip()
         after = line[end : end + LONGEST_FORMAT].lstrip()
         fits = [
-            (len(each.before + each.after), step)
+            (len(each.before + each.after), step, each.kind)
             for each in self._conversions
             if before.endswith(each.before)
             and after.startswith(each.after)
-            and (step := each.step_of(text, precisions)) is not None
+            and (step := each.step_of(text, given)) is not None
         ]
-        return max(fits)[1] if fits else None
+        if not fits:
+            return None
+        _, step, kind = max(fits)
+        if used and kind in "eg":
+            self._times_read[magnitude] += 1
+        return step
 
 
 def _conversions(text: str) -> list[Conversion]:

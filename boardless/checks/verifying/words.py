@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from boardless.checks.verifying.formats import Formats
 from boardless.data.tolerance import Precision
 from boardless.runs.chip import Chip
 from boardless.runs.targets.emulated import EmulatedTarget
+from boardless.runs.targets.precisions import Precisions
 from boardless.values import is_request, printed_type
 
 ANY = "{*}"  # in an expected text, a field that varies
@@ -93,13 +94,13 @@ def printed_words(chip: Chip) -> Iterator[Word]:
                 yield from _with_true_steps(line, found.start(), formats, _precisions(chip))
 
 
-def _precisions(chip: Chip) -> Collection[int]:
+def _precisions(chip: Chip) -> Precisions:
     target = chip.console.target
-    return target.precisions if isinstance(target, EmulatedTarget) else ()
+    return target.precisions if isinstance(target, EmulatedTarget) else {}
 
 
 def _with_true_steps(
-    line: str, start: int, formats: Formats, precisions: Collection[int]
+    line: str, start: int, formats: Formats, precisions: Precisions
 ) -> Iterator[Word]:
     """Named values and `%g` drop their last zeros, so they say more than their digits show."""
     dtype = printed_type(line)

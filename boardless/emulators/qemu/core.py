@@ -11,6 +11,7 @@ COUNT, PRESCALER = 0x4000_0C24, 0x4000_0C28  # of TIM5, which counts nanoseconds
 CLOCK_HZ = 1_000_000
 NANOSECONDS_PER_TICK = 10**9 // CLOCK_HZ
 MRS_R0_PSP, STRD_R1_R2_AT_R0 = bytes.fromhex("eff30980"), bytes.fromhex("c0e90012")
+D0 = 26  # the FPU's registers follow xPSR, which is 25
 MPU_RBAR, MPU_VALID, LAST_REGION, READ_WRITE = 0xE000_ED9C, 1 << 4, 7, 3 << 24
 
 
@@ -34,6 +35,9 @@ class Core:
         data = bytes.fromhex(self._remote.ask("g"))
         xpsr = int.from_bytes(data[-4:], "little")
         return Registers(struct.unpack_from("<16I", data), xpsr, None, None)
+
+    def d0(self) -> bytes:
+        return bytes.fromhex(self._remote.ask(f"p{D0:x}"))
 
     def psp(self, scratch: int) -> int:
         """The CPU reads it for us, with an instruction in a borrowed word of RAM."""

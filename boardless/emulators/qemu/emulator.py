@@ -165,6 +165,10 @@ class Qemu:
                 )
             return registers
 
+    def d0(self) -> bytes:
+        with self._reporting_death():
+            return self._core.d0()
+
     def set_breakpoint(self, address: int, is_on: bool) -> None:
         change = set.add if is_on else set.discard
         change(self._breakpoints, address)

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-OTHER_SP, CONTROL, XPSR, PRIMASK = 22, 18, 25, 28  # Renode's register numbers
+OTHER_SP, CONTROL, XPSR, PRIMASK, D0 = 22, 18, 25, 28, 42  # Renode's register numbers
 CONTROL_SPSEL, MPU_ENABLE = 1 << 1, 1 << 0
 FLASH_CR_LOCK = 1 << 31
 SEEDS = 1 << 31  # as many as .NET's Random takes
@@ -192,6 +192,10 @@ class Renode:
         )
         on_process_stack = control & CONTROL_SPSEL and not xpsr & XPSR_EXCEPTION
         return Registers(tuple(core), xpsr, core[SP] if on_process_stack else other_sp, primask > 0)
+
+    def d0(self) -> bytes:
+        (bits,) = self.agent.call("read_registers", [D0])
+        return int(bits).to_bytes(8, "little")
 
     def set_breakpoint(self, address: int, is_on: bool) -> None:
         self.agent.load_script("agent_calls.py")

@@ -26,7 +26,7 @@ from boardless.hardware.pins import is_alternate
 from boardless.image import symbols
 from boardless.runs.targets.base import encode_answer
 from boardless.runs.targets.playing import Playing
-from boardless.runs.targets.precisions import precision_given, precision_stop
+from boardless.runs.targets.precisions import Precisions, note_precision, precision_stop
 from boardless.util.errors import Unsupported
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class EmulatedTarget:
         """With `bulk`, arrays go straight to and from memory; without it, over the UART."""
         self.lease, self.emulator = lease, lease.emulator
         self.name, self._bulk, self._nth_call = lease.emulator.name, bulk, stop_at
-        self.precisions: set[int] = set()  # that `%.*g` may have been given
+        self.precisions: Precisions = {}
         self.start(boot)
 
     def start(self, boot: Boot) -> None:
@@ -133,8 +133,7 @@ class EmulatedTarget:
                 self._take_offer(output)
                 return None
             if stop == Stop("breakpoint", self._precision_stop or -1):
-                if digits := precision_given(self.inspector.image, self.emulator):
-                    self.precisions.add(digits)
+                note_precision(self.inspector.image, self.emulator, self.precisions)
                 return None
             if stop == Stop("breakpoint", self._stop_at or -1):
                 self._calls_left -= 1

@@ -129,6 +129,22 @@ def test_a_precision_that_an_argument_gives_is_learnt(bench, tmp_path, write_c, 
         bench.verify(firmware, write_c(reference % 0.501, "e.py"))
 
 
+@pytest.mark.parametrize("abi", ["hard", "softfp"])
+def test_each_number_is_judged_by_its_own_precision(bench, tmp_path, write_c, abi, engine):
+    printed = '"a %.0e b %.*g c %.1f d %.*g e %.*g f %.*g\\n"'
+    numbers = "0.5, ticks + 6, 0.5, 0.5, ticks + 1, 0.549, ticks + 6, -0.5, ticks + 6, 0.7"
+    body = f"char t[80]; sprintf(t, {printed}, {numbers}); uart_init(); print(t);"
+    core = (*M4[:-1], f"-mfloat-abi={abi}")
+    firmware = prebuilt_with_fpu(tmp_path, body, "-u_printf_float", core=core)
+    bench, right = bench.using(emulator=engine), [0.549, 0.5, 0.549, 0.549, -0.5, 0.7]
+    reference = "def expected():\n    return {}".format
+    assert bench.verify(firmware, write_c(reference(right), "e.py")).numbers == 6
+    for index, number in ((1, 0.549), (4, -0.549), (5, 0.749)):
+        wrong = [*right[:index], number, *right[index + 1 :]]
+        with pytest.raises(FirmwareError, match=rf"in place of {number} \(the result\[{index}\]"):
+            bench.verify(firmware, write_c(reference(wrong), "e.py"))
+
+
 def test_named_values_do_not_stop_for_their_precision(bench, main_of):
     assert precision_stop(bench.launch(firmware=main_of('print_value("a", 1.5);')).image) is None
 
