@@ -52,7 +52,7 @@ def without_inlining(program: Program) -> Program:
 
 def assumes_results() -> bool:
     """Whether a caller may rely on the range of a function's results, though it is not inlined."""
-    return int(tools.compiler().version.split(".")[0]) >= FIRST_GCC_TO_ASSUME_RESULTS
+    return tools.compiler().major_version >= FIRST_GCC_TO_ASSUME_RESULTS
 
 
 def with_zeroed_locals(program: Program) -> Program:

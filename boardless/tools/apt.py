@@ -25,10 +25,10 @@ class Package:
         for folder in os.get_exec_path():
             for name in self.programs:
                 path = shutil.which(name, path=folder)
-                version = path and host.version_of(path)
-                new_enough = version and int(version.split(".")[0]) >= self.oldest
-                if path and version and new_enough and self.is_complete(path):
-                    return Tool((str(Path(path).absolute()),), version)
+                if path and (version := host.version_of(path)):
+                    tool = Tool((str(Path(path).absolute()),), version)
+                    if tool.major_version >= self.oldest and self.is_complete(path):
+                        return tool
         return None
 
     def is_complete(self, program: str) -> bool:
@@ -87,14 +87,20 @@ def cpp_library() -> Tool:
     return tool
 
 
+@cache
 def binutil(name: str) -> str:
     """The `nm`, `objcopy` or such that goes with the compiler.
 
     GCC's wrappers of `nm` and `ar` name its own LTO plug-in. Without that they load all the host's,
     and LLVM's takes eight times as long as the job.
     """
-    prefix = compiler().command[0].removesuffix("gcc")
-    return f"{prefix}gcc-{name}" if name in ("nm", "ar") else prefix + name
+    gcc = Path(compiler().command[0])
+    program = gcc.name.removesuffix("gcc") + (f"gcc-{name}" if name in ("nm", "ar") else name)
+    # The compiler may be a link to its own folder, or to a wrapper such as ccache.
+    folders = (gcc.parent, gcc.resolve().parent, *os.get_exec_path())
+    if not (path := shutil.which(program, path=os.pathsep.join(map(str, folders)))):
+        raise ToolError(f"{program} is neither beside {gcc} nor on PATH. Add its folder to PATH.")
+    return str(Path(path).absolute())
 
 
 def gdb() -> Tool:

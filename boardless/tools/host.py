@@ -18,6 +18,10 @@ class Tool:
     version: str
     environment: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def major_version(self) -> int:
+        return int(self.version.partition(".")[0])
+
 
 def require_supported_host() -> None:
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):

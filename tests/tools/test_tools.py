@@ -52,6 +52,20 @@ def test_an_old_or_partial_compiler_is_skipped(tmp_path, monkeypatch):
     assert apt.COMPILER.find() == real
 
 
+def test_a_compiler_that_is_a_wrapper_or_a_link_finds_its_binutils(cli, project, tmp_path):
+    (gcc,) = tools.compiler().command
+    script(tmp_path / "wrapper/arm-none-eabi-gcc", f'exec {gcc} "$@"')
+    (tmp_path / "link").mkdir()
+    (tmp_path / "link/arm-none-eabi-gcc").symlink_to(gcc)
+    for folder in ("wrapper", "link"):
+        (tmp_path / folder / "setpriv").symlink_to(shutil.which("setpriv"))
+    for path in (f"{tmp_path}/wrapper:{os.environ['PATH']}", f"{tmp_path}/link"):
+        ran = cli("build", "--lesson", 1, cwd=project, env={"PATH": path})
+        assert ran.returncode == 0, ran.output
+    ran = cli("build", "--lesson", 1, cwd=project, env={"PATH": f"{tmp_path}/wrapper"})
+    assert (ran.returncode, "Add its folder to PATH" in ran.output) == (2, True), ran.output
+
+
 def test_the_users_own_renode_is_used_if_it_is_our_version(cli, tmp_path):
     ours = tools.renode()
     script(tmp_path / "bin/renode", f'exec {" ".join(ours.command)} "$@"')
