@@ -14,7 +14,7 @@ def watch(job: Job, expect: str = "") -> None:
     if job.firmware and not (expect or job.lesson):
         raise InputError("`watch --firmware` needs --expect or --lesson to check it against.")
     bench.runner.warm_up(2)  # the second, for the replays, pays for its start over many saves
-    from boardless.frontends import suite_files, watching
+    from boardless.frontends import affected_suites, suite_files, watching
 
     if job.firmware or expect:
         bench.workspace.program(firmware=job.firmware, lesson=job.lesson)
@@ -27,4 +27,4 @@ def watch(job: Job, expect: str = "") -> None:
     else:
         # So that an unknown lesson is refused now.
         suite_files.find_suites(bench.workspace.project, job.lesson)
-        watching.watch(bench, watching.AffectedSuites(job.lesson))
+        watching.watch(bench, affected_suites.AffectedSuites(job.lesson))

@@ -122,6 +122,28 @@ def test_a_suite_reruns_for_any_firmware_that_it_boots(project):
         assert ("FAIL", "01") in verdicts(watch)
 
 
+def test_a_suite_reruns_for_any_save_if_its_firmware_has_a_build_command(project, bench, write_c):
+    keep_suites(project, "01", "02")
+    for number in (7, 8):
+        firmware = write_c(f'#include <stdio.h>\nint main(void) {{ puts("n: {number}"); }}')
+        image = bench.launch(firmware=firmware, variant="release").image.path
+        shutil.copy(image, project / f"{number}.elf")
+    (project / "choice.txt").write_text("7.elf")  # which only the command reads
+    (project / "boardless.toml").write_text(
+        'command = "cp $(cat choice.txt) build/own.elf"\nimage = "build/own.elf"'
+    )
+    (project / "robot_tests/01_single_input.robot").write_text(
+        "*** Settings ***\nLibrary    boardless.Keywords\n*** Test Cases ***\n"
+        "Other Firmware\n    Boot Firmware\n    Output Should Be    n: 7\n"
+    )
+    with started("watch", cwd=project) as watch:
+        assert "0 failed" in read_until(watch, "watching")
+        (project / "choice.txt").write_text("8.elf")
+        assert ("FAIL", "01") in verdicts(watch)
+        replace_in(project / "firmware/lessons/02_multiple_inputs/main.c", "int main", "\nint main")
+        assert ("FAIL", "01") in verdicts(watch)
+
+
 def test_a_folder_that_is_moved_in_or_out_is_a_save(project, tmp_path):
     keep_suites(project, "01", "03")
     outside, inside = tmp_path / "extra", project / "firmware/lessons/03_multiple_outputs/extra"
