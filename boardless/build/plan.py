@@ -147,12 +147,12 @@ class Plan:
             return Parts([], [], [])
         options = (*machine, *flags.COMMON, *flags.VARIANTS["release"], *flags.STRICT_WARNINGS)
         options += tuple(sanitizer.own_options(program.own_board or self.board, variant))
-        steps = {
-            each.name: self.compile_step(each, options, ()) for each in sanitizer.sources(program)
-        }
-        maths = steps.pop("maths.c")  # it calls so much of libm that it would slow every link
-        archive = self._archive([maths])
-        return Parts([*steps.values()], [archive], [*steps.values(), maths, archive])
+        always, on_demand = list[Step](), list[Step]()
+        for source in sanitizer.sources(program):
+            steps = on_demand if sanitizer.is_linked_on_demand(source) else always
+            steps.append(self.compile_step(source, options, ()))
+        archive = self._archive(on_demand)
+        return Parts(always, [archive], [*always, *on_demand, archive])
 
     def relative(self, path: Path) -> str:
         text = "." if path == self.project.root else str(path).removeprefix(f"{self.project.root}/")

@@ -24,6 +24,11 @@ def sources(program: Program) -> list[Path]:
     return [source for source in _c_files(folder) if extras.get(source.name, True)]
 
 
+def is_linked_on_demand(source: Path) -> bool:
+    """maths.c calls so much of libm that it would slow every link."""
+    return source.name == "maths.c"
+
+
 def memory_of(board: Board, variant: Variant) -> Board:
     """The board that this build is linked for."""
     if variant == "release":

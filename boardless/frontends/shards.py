@@ -187,8 +187,8 @@ def _digests(
             continue
         names = [] if is_built else [os.path.relpath(file, project.root)]
         names += [str(file)] if is_outside else []
-        for flag, folder in folders.items():
-            names.append(f"{os.path.relpath(file.resolve(), folder)} (from {flag})")
+        real = file.resolve()
+        names += [f"{os.path.relpath(real, at)} (from {flag})" for flag, at in folders.items()]
         with file.open("rb") as stream:
             digests |= dict.fromkeys(names, hashlib.file_digest(stream, "sha256").hexdigest())
     return digests

@@ -127,9 +127,13 @@ def _show_pins(chip: Chip) -> None:
     has_read = any(each.reads for each in chip.played)
     if not isinstance(target, EmulatedTarget):
         raise chip.stopped()
-    if not (has_read or chip.launch.stated_uart):
+    if has_read:
+        changes = chip.changes_of()
+    elif chip.launch.stated_uart:  # output was expected there, and pins are no substitute
+        changes = []
+    else:
         _run_while_pins_move(chip, target)
-    changes = chip.changes_of() if has_read or not chip.launch.stated_uart else []
+        changes = chip.changes_of()
     if target.excuse(Symptom.SILENCE) or target.has_mute_uart():
         raise chip.stopped()
     if not (changes or has_read):

@@ -19,12 +19,11 @@ from boardless.networks.driver import Driver, Stuck
 from boardless.networks.runtimes.base import Ends, Network
 from boardless.runs.spreading import boots_for
 from boardless.util.errors import BoardlessError
-from boardless.util.progress import progress
+from boardless.util.progress import progress, seconds_to_come
 
 log = logging.getLogger(__name__)
 
 Sample = Sequence[Array]
-TIMED_SECONDS = 0.1  # of inferences, from which the time for the rest is estimated
 
 
 @dataclass
@@ -106,9 +105,9 @@ class Relay:
         done, began, own = len(self._replies), time.monotonic(), time.thread_time()
         while self._left():
             self._step()
-            if (spent := time.monotonic() - began) > TIMED_SECONDS:
-                waited = spent - (time.thread_time() - own)
-                return waited / (len(self._replies) - done) * self._left()
+            waited = time.monotonic() - began - (time.thread_time() - own)
+            if seconds := seconds_to_come(waited, len(self._replies) - done, self._left()):
+                return seconds
         return 0
 
     def _start_helpers(self, seconds: float) -> None:

@@ -10,10 +10,9 @@ from boardless.runs.calling import Calling
 from boardless.runs.head_start import HeadStart, head_start_for
 from boardless.runs.launch import Launch
 from boardless.runs.replay import confirm, repeated
-from boardless.util.progress import Item, progress
+from boardless.util.progress import Item, progress, seconds_to_come
 
 LAST_LOOK = 1.0  # virtual seconds that firmware runs on after a test, in case it faults
-SHORTEST_SAMPLE = 0.1  # seconds of work, from which that of the other inputs is foreseen
 OF_THE_TEST = ("recording", "text_checks", "varying_lines", "was_checked", "were_pins_checked")
 
 
@@ -43,8 +42,8 @@ class Chip(Calling):
         """Those that it is about to be sent. That shows progress, and how much work is to come."""
         before = self.console.work
         for done, item in enumerate(progress(inputs, "input")):
-            if self._head_start and (work := self.console.work - before) > SHORTEST_SAMPLE:
-                left = work / done * (len(inputs) - done)
+            left = seconds_to_come(self.console.work - before, done, len(inputs) - done)
+            if self._head_start and left:
                 self._head_start.work_ahead = left / self.console.work
             yield item
 

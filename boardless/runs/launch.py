@@ -148,13 +148,15 @@ class Launch:
         """A build in which every call of a stubbed function goes to the stub."""
         if not (self.stubs and self.program.sources):
             return self
+        if assumes_results() or not self._are_stubs_entered():
+            return self.of(without_inlining(self.program))
+        return self
+
+    def _are_stubs_entered(self) -> bool:
         from boardless.calls.stubs import is_always_entered
 
         image = load_image(self.workspace.image_path(self.program, "release"))
-        are_entered = all(is_always_entered(image, parse_stub(each).name) for each in self.stubs)
-        if are_entered and not assumes_results():
-            return self
-        return self.of(without_inlining(self.program))
+        return all(is_always_entered(image, parse_stub(each).name) for each in self.stubs)
 
     def _load(self, build: Variant) -> Image:
         image = load_image(self.workspace.image_path(self.program, build))

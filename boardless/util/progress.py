@@ -10,6 +10,12 @@ from boardless.util.text import counted
 Item = TypeVar("Item")
 ERASE_LINE = "\x1b[K"
 ON_TERMINAL, IN_A_LOG = 0.5, 3.0  # seconds between reports
+SHORTEST_SAMPLE = 0.1  # seconds of work, from which that of the other items is estimated
+
+
+def seconds_to_come(spent: float, done: int, left: int) -> float | None:
+    """None while it is too early to tell."""
+    return spent / done * left if spent > SHORTEST_SAMPLE else None
 
 
 def progress(items: Sequence[Item], noun: str) -> Iterator[Item]:

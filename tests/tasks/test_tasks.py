@@ -11,6 +11,8 @@ from xml.etree import ElementTree
 import pytest
 from conftest import ROOT
 
+from boardless import Bench
+
 SUITE = "*** Settings ***\nLibrary    boardless.Keywords\n{settings}\n*** Test Cases ***\n{tests}"
 
 
@@ -172,12 +174,12 @@ def test_a_suite_that_cannot_be_run_says_why(cli, tmp_path, text, encoding, said
 
 
 @pytest.mark.parametrize("task", ["sim --lesson=1", "test --lesson=1", "--help sim"])
-def test_a_reader_that_has_gone_ends_it_quietly(course, task):
+def test_a_reader_that_has_gone_ends_it_quietly(project, task):
+    Bench(project, accept=True).check_budget(1)  # another compiler's would bring a note
     reader, writer = os.pipe()
     os.close(reader)
     program = Path(sys.executable).with_name("boardless")
     shell = ["sh", "-c", f'"$0" {task}; exit $?', program]
-    ran = subprocess.run(shell, cwd=course, stdout=writer, stderr=subprocess.PIPE, timeout=300)
+    ran = subprocess.run(shell, cwd=project, stdout=writer, stderr=subprocess.PIPE, timeout=300)
     os.close(writer)
-    said = [line for line in ran.stderr.splitlines() if b"budget was recorded with" not in line]
-    assert (ran.returncode, said) == (141, [])
+    assert (ran.returncode, ran.stderr) == (141, b"")

@@ -1,5 +1,6 @@
 """Finding and installing tools, with stand-ins for the user's own."""
 
+import itertools
 import os
 import re
 import shutil
@@ -57,8 +58,8 @@ def test_a_compiler_that_is_a_wrapper_or_a_link_finds_its_binutils(cli, project,
     script(tmp_path / "wrapper/arm-none-eabi-gcc", f'exec {gcc} "$@"')
     (tmp_path / "link").mkdir()
     (tmp_path / "link/arm-none-eabi-gcc").symlink_to(gcc)
-    for folder in ("wrapper", "link"):
-        (tmp_path / folder / "setpriv").symlink_to(shutil.which("setpriv"))
+    for folder, name in itertools.product(("wrapper", "link"), ("setpriv", "sh", "sleep")):
+        (tmp_path / folder / name).symlink_to(shutil.which(name))
     for path in (f"{tmp_path}/wrapper:{os.environ['PATH']}", f"{tmp_path}/link"):
         ran = cli("build", "--lesson", 1, cwd=project, env={"PATH": path})
         assert ran.returncode == 0, ran.output
