@@ -95,7 +95,7 @@ def test_a_budget_of_the_first_release_allows_for_the_runtime_and_no_more(projec
     file = project / "robot_tests/budgets.json"
     file.write_text(json.dumps(stored))
     Bench(project, accept=True).check_budget(1)  # which writes the old entry again
-    assert Bench(project).check_budget(4)["flash"] > entry["totals"]["flash"]
+    assert Bench(project).check_budget(4)["ram"] > 1.1 * entry["totals"]["ram"]
     assert "older runtime" in capfd.readouterr().err
 
     main = project / "firmware/lessons/04_weight_matrix/main.c"
