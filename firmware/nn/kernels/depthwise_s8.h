@@ -91,6 +91,7 @@ NN_INLINE uint32_t nn_add_taps(const struct nn_window *w, int length, const nn_w
 
 /* A channel's constants are copied to the stack, where they need no pointer and no wait states. */
 #define NN_KEPT_TAPS 72
+#define NN_FEW_TAPS 48 /* past 255 bytes of frame, GCC 14 spends registers on addresses in it */
 #define NN_LONGEST_RUN 6
 
 #define NN_MOST_WORDS 6 /* of values, and of taps, that there are registers for */
@@ -193,7 +194,8 @@ NN_INLINE void nn_depthwise_s8(const struct nn_window *w, const struct nn_filter
         channel.bias = stored.bias;
         channel.multiplier = stored.multiplier;
         channel.shift = stored.shift;
-        nn_word kept[NN_KEPT_TAPS];
+        nn_word few[NN_FEW_TAPS], many[NN_KEPT_TAPS]; /* only one of which is left in a layer */
+        nn_word *const kept = tap_count <= NN_FEW_TAPS ? few : many;
         nn_word *const taps = tap_count <= NN_KEPT_TAPS ? kept : at.plane + plane_words;
         nn_pair_taps(w, at.weights + c * w->size_h * w->size_w, taps);
         const nn_word *from = at.plane;
