@@ -30,29 +30,28 @@ def run(graph: Graph, *inputs: Array) -> Values:
 
 
 def run_in_blocks(
-    graph: Graph,
-    inputs: Sequence[Array],
-    disturb: Disturb | None = None,
-    block_bytes: int = BLOCK_BYTES,
+    graph: Graph, inputs: Sequence[Array], disturb: Disturb | None = None
 ) -> Iterator[Values]:
     """As `run`, for a few samples at a time, so that memory does not grow with their number."""
     sample_bytes = sum(layer.output.nbytes for layer in graph.layers)
-    count = max(block_bytes // max(sample_bytes, 1), 1)
+    count = max(BLOCK_BYTES // max(sample_bytes, 1), 1)
     stream = Stream(graph, disturb)
+    _keep_freed_memory()
     for first in range(0, len(inputs[0]), count):
         yield stream.run(*(values[first : first + count] for values in inputs))
 
 
-def outputs(
-    graph: Graph,
-    inputs: Sequence[Array],
-    disturb: Disturb | None = None,
-    block_bytes: int = BLOCK_BYTES,
-) -> list[Array]:
+def outputs(graph: Graph, inputs: Sequence[Array], disturb: Disturb | None = None) -> list[Array]:
     """Each output of the network, in its own type, for any number of samples."""
-    runs = run_in_blocks(graph, inputs, disturb, block_bytes)
+    runs = run_in_blocks(graph, inputs, disturb)
     blocks = [[known[tensor] for tensor in graph.outputs] for known in runs]
     return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
+
+
+def _keep_freed_memory() -> None:
+    """Or page faults take most of the time. Once glibc has freed a block of up to 32 MB, it keeps
+    twice that for later: see M_MMAP_THRESHOLD in mallopt(3). This one is never touched."""
+    np.empty(30 << 20, np.uint8)
 
 
 class Stream:

@@ -19,10 +19,6 @@ def round_away(values: ArrayLike) -> Array:
     return np.asarray(np.trunc(exact + np.copysign(0.5, exact)))
 
 
-def wrap(values: Array) -> Array:
-    return values.astype(np.int32).astype(np.int64)
-
-
 def split(real: ArrayLike) -> tuple[Array, Array]:
     """A real factor as (Q31 fraction from 0.5 to 1, power of two). A tiny one becomes 0."""
     mantissa, exponent = np.frexp(np.asarray(real, np.float64))
@@ -34,18 +30,26 @@ def split(real: ArrayLike) -> tuple[Array, Array]:
 
 def multiply(a: ArrayLike, b: ArrayLike) -> Array:
     """The product over 2^31, with halves rounded up."""
-    return np.asarray((np.asarray(a, np.int64) * np.asarray(b, np.int64) + 2**30) >> 31)
+    product = np.asarray(np.asarray(a, np.int64) * np.asarray(b, np.int64))
+    product += 2**30
+    product >>= 31
+    return product
 
 
 def round_shift(values: Array, bits: ArrayLike) -> Array:
     """Divides by 2^bits, with halves rounded away from zero."""
     bits = np.asarray(bits, np.int64)
-    return np.asarray(np.sign(values) * ((np.abs(values) + ((1 << bits) >> 1)) >> bits))
+    rounded = np.asarray(values + ((1 << bits) >> 1))
+    rounded -= (values < 0) & (bits > 0)  # or a negative half would go up
+    rounded >>= bits
+    return rounded
 
 
 def rescale(values: Array, fraction: Array, power: Array) -> Array:
     """Multiplies by a split factor. It rounds twice, and that is what sets tflite-micro apart."""
-    raised = wrap(values.astype(np.int64) << np.maximum(power, 0))
+    raised = values.astype(np.int32)  # which wraps, as on the chip
+    if np.any(power > 0):
+        raised = raised << np.maximum(power, 0).astype(np.int32)
     return round_shift(multiply(raised, fraction), np.maximum(-power, 0))
 
 

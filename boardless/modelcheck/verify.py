@@ -14,7 +14,6 @@ from boardless.modelcheck.harness import Harness
 from boardless.util.errors import FirmwareError, InputError
 
 TRACED_INPUTS = 32  # where the final output alone is proof enough for the rest
-REFERENCE_BYTES = 1 << 18  # of tensors at a time: larger arrays cost twice as much, in page faults
 
 
 def verify(
@@ -31,7 +30,7 @@ def verify(
 
     @functools.cache
     def expected() -> list[Array]:
-        return evaluation.outputs(graph, inputs, block_bytes=REFERENCE_BYTES) if is_sampled else []
+        return evaluation.outputs(graph, inputs) if is_sampled else []
 
     outputs = harness.outputs(inputs, emulator, expected)
     if is_sampled:

@@ -1,12 +1,17 @@
 """Compares the NumPy reference with the tflite-micro interpreter."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from model.interpreter import interpret
 from model.networks import KINDS, Network, chain, samples, single
-from model.tflite_writer import write
+from model.tflite_writer import constant, write
 
-from boardless.model import reference
+from boardless.model import fixed_point, reference
 from boardless.model.reader import read_tflite
 
 
@@ -51,6 +56,29 @@ def test_uint8_at_the_ends():
         network = Network(seed, "uint8")
         network.input.zero = 25 * seed
         assert_agrees(network.convert("int8").conv().convert("uint8"))
+
+
+@pytest.mark.parametrize("length", [517, 519, 2001])
+def test_an_odd_sum_is_exact_on_both_sides_of_what_float32_holds(length):
+    network = Network(0, "int8", (1, length))
+    network.input.scale, network.input.zero = 1.0, -128
+    weights = constant(np.full((1, length), 127), "int8", [1.0])
+    bias = constant([7 - 255 * 127 * length], "int32", [1.0])
+    network.then("FULLY_CONNECTED", (1, 1), weights, bias, like=(1.0, 0))
+    graph = read_tflite(network.file())
+    assert reference.run(graph, np.full((1, 1, length), 127, np.int8))[graph.output] == 7
+
+
+@given(st.integers(-(2**31), 2**31 - 1), st.integers(2**30, 2**31 - 1), st.integers(-31, 30))
+@example(-6, 2**30, -1)
+@example(-6, 2**30, 0)
+def test_rescaling_wraps_and_rounds_as_exact_arithmetic_says(value, fraction, power):
+    raised = ((value << max(power, 0)) + 2**31) % 2**32 - 2**31
+    half = Fraction(1, 2)
+    product = math.floor(Fraction(raised * fraction, 2**31) + half)
+    magnitude = math.floor(Fraction(abs(product), 2 ** max(-power, 0)) + half)
+    rescaled = fixed_point.rescale(np.array([value]), np.array(fraction), np.array(power))
+    assert rescaled.tolist() == [magnitude if product > 0 else -magnitude]
 
 
 def test_quantize_rounds_halves_away_from_zero():

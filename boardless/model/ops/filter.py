@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +13,8 @@ from boardless.model.ops.arithmetic import Exact
 from boardless.model.ops.windows import Windowed
 from boardless.model.scaling import Factor
 from boardless.model.tensor import Array, Shape, Tensor
+
+WHOLE_IN_FLOAT32 = 1 << 24  # up to here it holds every integer
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,7 +42,7 @@ class Filter(Windowed):
     def weight_bytes(self) -> int:
         return self.weights.nbytes
 
-    @property
+    @cached_property
     def factors(self) -> Factor:
         """From each output channel's sum to the output's scale."""
         real = self._sum_scales().astype(np.float64) / self.output.scale
@@ -69,11 +72,20 @@ class Filter(Windowed):
 
     @abstractmethod
     def weighted_sums(self, values: Array, weights: Array) -> Array:
-        """In float64, which is exact for int8 products. The last axis is the output channel."""
+        """In the float type that both have. The last axis is the output channel."""
+
+    @cached_property
+    def _exact_weights(self) -> Array:
+        """Integer weights in the fastest float type that rounds no sum, in whatever order."""
+        limits = np.iinfo(self.input.dtype)
+        longest_step = max(limits.max - self.input.zero, self.input.zero - limits.min)
+        largest = abs(self.filters.astype(np.int64)).sum(axis=1).max() * longest_step
+        dtype = np.float32 if largest <= WHOLE_IN_FLOAT32 else np.float64
+        return self.weights.constant.astype(dtype)
 
     def reference_int8(self, *inputs: Array) -> Array:
-        steps = (inputs[0] - self.input.zero).astype(np.float64)
-        sums = self.weighted_sums(steps, self.weights.constant.astype(np.float64))
+        weights = self._exact_weights
+        sums = self.weighted_sums(inputs[0].astype(weights.dtype) - int(self.input.zero), weights)
         return rescale(sums.astype(np.int64) + self.biases, *self.factors) + self.output.zero
 
     def reference_float(self, *inputs: Array) -> Exact:

@@ -27,7 +27,7 @@ class Pool(Windowed):
     def _combined(self, values: Array, combine: np.ufunc, start: float) -> Array:
         batch, results = images(values, self.input, self.output, start)
         for _, _, outputs, inputs in self.window.taps(self.input.shape, self.output.shape):
-            results[outputs] = combine(results[outputs], batch[inputs])
+            combine(results[outputs], batch[inputs], out=results[outputs])
         return results
 
     def emit_int8(self, code: LayerCode) -> None:

@@ -186,4 +186,4 @@ class Windowed(Arithmetic):
 def images(values: Array, source: Tensor, result: Tensor, start: float) -> tuple[Array, Array]:
     """The images of all samples as one batch, and their results, filled with `start`."""
     batch = values.reshape(-1, *source.shape[1:])
-    return batch, np.full((len(batch), *result.shape[1:]), start, np.float64)
+    return batch, np.full((len(batch), *result.shape[1:]), start, np.result_type(batch, np.float32))
