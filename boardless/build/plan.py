@@ -70,8 +70,7 @@ class Plan:
     ) -> list[str]:
         """The options that let a source pass as it did on Windows, and with an older compiler."""
         options = []
-        is_strict = int(self.compiler.version.partition(".")[0]) >= FIRST_STRICT_GCC
-        if is_strict and language_of(source) == C:
+        if self.compiler.major_version >= FIRST_STRICT_GCC and language_of(source) == C:
             options.append("-fpermissive")
         if language_of(source) == CPP:
             options += flags.ONCE_IMPLIED

@@ -15,7 +15,7 @@ SHORTEST_SAMPLE = 0.1  # seconds of work, from which that of the other items is 
 
 def seconds_to_come(spent: float, done: int, left: int) -> float | None:
     """None while it is too early to tell."""
-    return spent / done * left if spent > SHORTEST_SAMPLE else None
+    return spent / done * left if done and spent > SHORTEST_SAMPLE else None
 
 
 def progress(items: Sequence[Item], noun: str) -> Iterator[Item]:

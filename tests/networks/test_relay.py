@@ -10,6 +10,7 @@ from running import are_gone, read_until, started
 from boardless import Bench, FirmwareError
 from boardless.networks import relay
 from boardless.networks.costs import Inferences
+from boardless.util import progress
 
 COUNT = 60
 # The stand-in calls expf four times in each inference.
@@ -40,7 +41,7 @@ def run(bench, model, monkeypatch):
         while self._legs_to_give and any(each.is_alive() for each in self._helpers):
             time.sleep(0.01)
 
-    monkeypatch.setattr(relay, "TIMED_SECONDS", 0)
+    monkeypatch.setattr(progress, "SHORTEST_SAMPLE", 0)
     monkeypatch.setattr(Inferences, "run", counted)
     monkeypatch.setattr(relay.Relay, "_start_helpers", start_and_wait)
 
