@@ -8,6 +8,7 @@ from pathlib import Path
 
 from boardless.diagnosis.places import LIBRARY_FILES
 from boardless.project.project import Project
+from boardless.util import paths
 
 # Beside LIBRARY_FILES: toolchains, vendors' folders, inference engines and test frameworks.
 _OTHERS_CODE = re.compile(
@@ -58,6 +59,8 @@ class Sources:
             return name if _matches(name, self._include) else None
         if file and file.is_relative_to(self._project.build):
             return None
+        if file and file.is_relative_to(paths.FIRMWARE / "nn") and root != paths.SHIPPED:
+            return None  # the course's library, of which this project has no copy
         # The folders above a project say nothing of whose code it is.
         home = next((each for each in self._roots if file and file.is_relative_to(each)), None)
         inner = f"/{file.relative_to(home)}" if file and home else path

@@ -18,6 +18,7 @@ from boardless.frontends.coverage_report import Measured
 from boardless.hardware import thumb
 from boardless.project.coverage_flags import parse_minimum
 from boardless.project.project import Project
+from boardless.util import paths
 
 SOURCES = {
     "main.c": r"""#include <stdio.h>
@@ -288,6 +289,15 @@ def test_whose_code_counts(tmp_path, path, include, exclude, counts):
     (root / path).touch()
     sources = Sources(Project(root), root / "a.elf", include, exclude)
     assert sources.name(str(root / path)) == (path if counts else None)
+
+
+def test_the_courses_library_counts_only_in_the_project_that_holds_it(tmp_path):
+    library = str(paths.FIRMWARE / "nn/learning.c")
+    names = [
+        Sources(Project(root), root / "a.elf", (), ()).name(library)
+        for root in (tmp_path, paths.SHIPPED)
+    ]
+    assert names == [None, "firmware/nn/learning.c"]
 
 
 def test_lines_that_do_not_count(tmp_path):
