@@ -19,7 +19,8 @@ hypothesis.settings.load_profile("seeded")
 
 
 def copy_course(folder):
-    for name in ("firmware", "reference", "robot_tests"):
+    """As in a project from `init --course`, the runtime stays in the package."""
+    for name in ("firmware/lessons", "firmware/nn", "reference", "robot_tests"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     return folder
 

@@ -183,7 +183,8 @@ class Plan:
         # The assembler's list has the files of .incbin and .include.
         depfiles = (f"{output}.d", f"{output}.as")
         command += ["-o", output, "-MD", "-MF", depfiles[0], f"-Wa,--MD,{depfiles[1]}"]
-        return Step(output, tuple(command), (name, self.compiler.command[0]), depfiles, folders)
+        inputs, is_shared = (name, self.compiler.command[0]), name.startswith(f"{paths.FIRMWARE}/")
+        return Step(output, tuple(command), inputs, depfiles, folders, is_shared)
 
     def _search_options_of(self, includes: tuple[Path, ...]) -> tuple[tuple[str, ...], list[str]]:
         """Every folder that the compiler and assembler search, and the options that say so."""

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from boardless.build import shared
 from boardless.build.commands import Commands, Ran
 from boardless.build.contents import MISSING, Contents
 from boardless.build.folder import BuildFolder
@@ -31,6 +32,7 @@ class Step:
     inputs: tuple[str, ...]  # for a compiler, the source is the first
     depfiles: tuple[str, ...] = ()  # in which the command lists what else it read
     folders: tuple[str, ...] = ()  # that it searches, where a new file could be found first
+    is_shared: bool = False  # it compiles Boardless's own code, which is alike for every project
 
 
 class Result(NamedTuple):
@@ -84,6 +86,8 @@ class Steps:
         """Of the command, all that it read and made, and what it might now find instead."""
         contents = self.contents
         facts = [*step.command, *map(contents.digest, (step.output, *step.inputs, *read))]
+        if not step.is_shared:  # debug information names the folder, which may have been copied
+            facts.append(str(self._project.root))
         if step.folders:
             # An #include "..." looks beside the file that it stands in, too.
             headers = [file for file in read if file not in step.inputs]
@@ -97,14 +101,27 @@ class Steps:
         root = self._project.root
         self._clear([file for step in steps for file in (step.output, *step.depfiles)])
         self.folder.claim(map(_record_name, steps))
+        steps = [step for step in steps if not (step.is_shared and self._borrow(step))]
+        words = [(*shared.IN_NO_FOLDER, *s.command) if s.is_shared else s.command for s in steps]
         began = time.time_ns()
         counted = progress(steps, "build step") if self._shows_progress else steps
         # Robot would hold the progress back.
         with Commands(root) as commands, contextlib.redirect_stderr(sys.__stderr__):
-            for step, ran in zip(
-                counted, commands.run_all([s.command for s in steps]), strict=True
-            ):
+            for step, ran in zip(counted, commands.run_all(words), strict=True):
                 self.results[step] = self._record(step, ran, began)
+                if step.is_shared and ran.worked and not ran.messages:
+                    shared.keep(self._files_of(step))
+
+    def _borrow(self, step: Step) -> bool:
+        """Whether another project has made the same output from the same files."""
+        shared.fetch(self._files_of(step))
+        self.contents.forget((step.output,))
+        if result := self._recall(step):
+            self.results[step] = result
+        return bool(result)
+
+    def _files_of(self, step: Step) -> tuple[Path, Path]:
+        return self._project.root / step.output, self.folder.path / _record_name(step)
 
     def _clear(self, files: Sequence[str]) -> None:
         """Make room for these, if they are ours."""

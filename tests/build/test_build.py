@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from boardless import Bench, FirmwareError, InputError
+from boardless.util import paths
 
 MAIN = "firmware/lessons/03_multiple_outputs/main.c"
 ELF = "build/03_multiple_outputs/firmware.elf"
@@ -65,6 +66,7 @@ def test_headers_flags_and_files_with_old_dates_are_followed(project):
 
 
 def test_compile_commands_can_be_run(project):
+    shutil.copytree(paths.FIRMWARE / "board", project / "firmware/board")
     build(project)
     build(project, lesson=4)
     entries = {
@@ -72,6 +74,14 @@ def test_compile_commands_can_be_run(project):
     }
     subprocess.run(entries[MAIN]["arguments"], cwd=entries[MAIN]["directory"], check=True)
     assert {"firmware/lessons/04_weight_matrix/main.c", "firmware/board/uart.c"} <= set(entries)
+
+
+def test_a_copy_of_a_built_project_has_its_own_sources_in_its_images(project, tmp_path):
+    build(project)
+    copy = shutil.copytree(project, tmp_path / "copy", symlinks=True)
+    build(copy)
+    image = (copy / ELF).read_bytes()
+    assert (bytes(copy) in image, bytes(project) in image) == (True, False)
 
 
 def test_a_warning_in_a_lesson_is_an_error_shown_once(project):

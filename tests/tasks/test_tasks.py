@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -20,7 +21,10 @@ def write_suite(project, tests, settings=""):
     for suite in project.glob("robot_tests/*.robot"):
         suite.unlink()
     for lesson in project.glob("firmware/lessons/*"):
-        (project / f"robot_tests/{lesson.name}.robot").write_text("*** Comments ***\n")
+        if lesson.name < "05":
+            (project / f"robot_tests/{lesson.name}.robot").write_text("*** Comments ***\n")
+        else:
+            shutil.rmtree(lesson)  # or `test` would build it
     (project / "robot_tests/own.robot").write_text(SUITE.format(settings=settings, tests=tests))
 
 
