@@ -13,6 +13,7 @@ from boardless import Bench
 from boardless.util import text
 
 ROOT = Path(__file__).resolve().parent.parent
+QEMU = ("--emulator", "qemu")  # for a command whose emulator does not matter: it starts far sooner
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -23,6 +24,14 @@ def copy_course(folder):
     for name in ("firmware/lessons", "firmware/nn", "reference", "robot_tests"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     return folder
+
+
+def keep_lessons(project, *numbers):
+    """Deletes the others and their suites, which take time to build and to run."""
+    for lesson in project.glob("firmware/lessons/*"):
+        if int(lesson.name[:2]) not in numbers:
+            shutil.rmtree(lesson)
+            (project / f"robot_tests/{lesson.name}.robot").unlink()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,13 +2,14 @@
 
 import subprocess
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from boardless import tools
 from boardless.diagnosis.ending import Ending
 from boardless.emulators.base import Boot
 from boardless.emulators.pool import Pool
-from boardless.hardware.board import find_board
+from boardless.hardware.board import DEFAULT, find_board
 from boardless.image.image import load_image
 from boardless.runs.console import Console
 from boardless.runs.targets.emulated import EmulatedTarget
@@ -16,6 +17,16 @@ from boardless.runs.targets.emulated import EmulatedTarget
 POOL = Pool()  # for all the tests of this process: a start of Renode takes most of a second
 FIRMWARE = Path(__file__).parent / "firmware"
 M4 = ("-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard")
+
+
+def pool_for(board):
+    """Renode starts again for another chip, so the chips that were used last keep their own."""
+    return POOL if board == DEFAULT else _other_pool(board)
+
+
+@lru_cache(maxsize=3)
+def _other_pool(board):
+    return Pool()
 
 
 def prebuilt(folder, body, *flags, top="", core=M4):
@@ -59,7 +70,7 @@ class Run:
 
 def run(engine, image, typed=b"", limit=10, board="stm32f407", **settings):
     boot = Boot(load_image(image), find_board(board), **settings)
-    target = EmulatedTarget(POOL.lease(engine, boot.board), boot)
+    target = EmulatedTarget(pool_for(board).lease(engine, boot.board), boot)
     if typed:
         target.write(typed)
     return run_on(Console(target, limit, lambda _: None))

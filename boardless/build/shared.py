@@ -12,7 +12,7 @@ from pathlib import Path
 from boardless import tools
 
 # GCC writes $PWD into the debug information, and no image may name another project's folder.
-IN_NO_FOLDER = ("env", "PWD=/proc/self/cwd")
+IN_NO_FOLDER = ("/usr/bin/env", "PWD=/proc/self/cwd")
 
 
 def keep(files: Iterable[Path]) -> None:

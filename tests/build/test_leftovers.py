@@ -4,6 +4,7 @@ import signal
 import time
 
 import pytest
+from conftest import QEMU
 from running import are_gone, started
 
 from boardless import Bench, FirmwareError, InputError
@@ -13,7 +14,7 @@ def test_clean_removes_our_files_and_no_others(cli, tmp_path):
     cli("init", tmp_path)
     (tmp_path / "app.c").write_text("#include <StdIO.h>")
     cli("build", "--firmware", "app.c", cwd=tmp_path)
-    assert cli("build", "sim", "test", "--emulator", "qemu", cwd=tmp_path).returncode == 0
+    assert cli("build", "sim", "test", *QEMU, cwd=tmp_path).returncode == 0
     theirs = ["01_network/notes.txt", "objects/mine.o", "reports/old/log.html", "app/firmware.elf"]
     for name in theirs:
         (tmp_path / "build" / name).parent.mkdir(exist_ok=True)
@@ -68,7 +69,7 @@ def test_a_report_that_finds_the_disk_full_exits_2(cli, tmp_path):
     (tmp_path / "robot_tests/a.robot").write_text(
         f"*** Test Cases ***\nA\n    Evaluate    {fill}\n"
     )
-    ran = cli("test", "--emulator", "qemu", cwd=tmp_path)
+    ran = cli("test", *QEMU, cwd=tmp_path)
     assert (ran.returncode, "The disk is full" in ran.output) == (2, True), ran.output
 
 

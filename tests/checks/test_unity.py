@@ -1,6 +1,7 @@
 from xml.etree import ElementTree
 
 import pytest
+from conftest import QEMU
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -180,7 +181,7 @@ def test_each_result_is_a_junit_test(tmp_path, cli, has_suite):
         (tmp_path / "robot_tests").mkdir()
         (tmp_path / "robot_tests/units.robot").write_text(SUITE)
         names = ["Units", *names, "Next"]
-    ran = cli("test", "--emulator", "qemu", cwd=tmp_path)
+    ran = cli("test", *QEMU, cwd=tmp_path)
     assert ran.returncode == 1, ran.output
     junit = ElementTree.parse(tmp_path / "build/reports/junit.xml")
     assert [case.get("name") for case in junit.iter("testcase")] == names

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import QEMU
 from hypothesis import given
 from hypothesis import strategies as st
 from images import convert, prebuilt
@@ -354,7 +355,8 @@ def test_verify_of_one_function(home, cli):
     (home / "relu.py").write_text("def predict(x): return max(x, 0)")
     ran = cli(
         *("verify", "--firmware", "src/net.c", "--function", "relu", "--expect", "relu.py"),
-        *("--emulator", "qemu", "--coverage-min", "40", "--coverage-exclude", "*.h"),
+        *QEMU,
+        *("--coverage-min", "40", "--coverage-exclude", "*.h"),
         cwd=home,
     )
     assert ran.returncode == 0, ran.output
@@ -369,7 +371,7 @@ def test_a_failed_run_has_its_report_with_the_projects_keys(tmp_path, cli):
     (tmp_path / "left.c").write_text("void left(void) {}")
     (tmp_path / "out.txt").write_text("done")
     (tmp_path / "boardless.toml").write_text('sources = ["."]\ncoverage_exclude = ["left.c"]')
-    ran = cli("verify", "--expect", "out.txt", "--coverage", "--emulator", "qemu", cwd=tmp_path)
+    ran = cli("verify", "--expect", "out.txt", "--coverage", *QEMU, cwd=tmp_path)
     assert (ran.returncode, "main returned 3" in ran.output) == (1, True), ran.output
     coverage = read_lcov((tmp_path / "build/reports/lcov.info").read_text())
     assert {name: file.missed for name, file in coverage.files.items()} == {"main.c": [6]}

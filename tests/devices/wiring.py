@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from images import prebuilt
+from images import pool_for, prebuilt
 
 from boardless import Bench
 
@@ -49,7 +49,8 @@ def save(file, rows, heading=""):
 
 
 def boot(firmware, *devices, board="stm32f407", **settings):
-    return Bench(firmware.parent, device=devices, board=board, **settings).boot(firmware=firmware)
+    bench = Bench(firmware.parent, device=devices, board=board, pool=pool_for(board), **settings)
+    return bench.boot(firmware=firmware)
 
 
 def printed(chip):

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from conftest import QEMU
 from model.varied_networks import recurrent
 
 from boardless import InputError
@@ -12,7 +13,6 @@ from boardless.util import paths
 from boardless.util.sharding import Shard
 
 DIGITS = paths.FIRMWARE / "lessons/15_trained_model/digits.tflite"
-QEMU = ("--emulator", "qemu")
 SOURCE = """\
 #include "values.h"
 int main(void)
@@ -42,7 +42,7 @@ def test_the_merged_accuracy_is_that_of_the_whole(cli, tmp_path):
     random = np.random.default_rng(0)
     np.save(tmp_path / "x.npy", random.random((9, 64)))
     np.save(tmp_path / "y.npy", random.integers(0, 10, 9))
-    model = ("model", "--file", DIGITS, "--inputs", "x.npy", "--labels", "y.npy")
+    model = ("model", "--file", DIGITS, "--inputs", "x.npy", "--labels", "y.npy", *QEMU)
     whole = cli(*model, cwd=tmp_path).output
     for shard, count in (("1/2", 5), ("2/2", 4)):
         assert f"on {count} inputs matched" in cli(*model, "--shard", shard, cwd=tmp_path).output

@@ -1,7 +1,7 @@
 """What Robot and pytest both do around a test, and the exit status that follows."""
 
 import pytest
-from conftest import copy_course
+from conftest import QEMU, copy_course
 
 PYTEST_TESTS = """
 def test_nothing_compared(boardless):
@@ -45,5 +45,5 @@ def test_the_exit_status_follows_the_errors_type(cli, project, name):
         f"*** Settings ***\nLibrary    boardless.Keywords\n{settings}\n\n"
         f"*** Test Cases ***\nIt Fails\n{steps}\n"
     )
-    ran = cli("test", "--lesson", 1, cwd=project)
+    ran = cli("test", "--lesson", 1, *QEMU, cwd=project)
     assert (ran.returncode, "0 passed, 1 failed" in ran.output) == (status, True), ran.output

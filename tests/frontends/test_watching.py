@@ -1,14 +1,12 @@
 import re
 import shutil
 
+from conftest import QEMU, keep_lessons
 from running import read_until, started
 
 
 def test_each_save_reruns_what_it_affects_and_nothing_ends_the_watch(project):
-    for later in project.glob("*/**/[1-9][0-9]_*"):
-        if later.suffix == ".robot":
-            later.write_text("*** Comments ***\n")
-
+    keep_lessons(project, *range(1, 10))
     with started("watch", cwd=project) as watch:
 
         def save(name, old, new):
@@ -66,7 +64,7 @@ def test_what_the_compiler_or_the_reference_read_is_followed_wherever_it_is(tmp_
     for file, text in files.items():
         file.parent.mkdir(exist_ok=True)
         file.write_text(text)
-    flags = ("--firmware", "main.c", "--expect", "reference.py", "--emulator", "qemu")
+    flags = ("--firmware", "main.c", "--expect", "reference.py", *QEMU)
     with started("watch", *flags, cwd=root) as watch:
         assert "PASS" in read_until(watch, "watching")
         for file, text, passes in (
@@ -79,15 +77,6 @@ def test_what_the_compiler_or_the_reference_read_is_followed_wherever_it_is(tmp_
             assert (f"--- {file.name}\n" in said, "PASS" in said) == (True, passes), said
 
 
-def keep_suites(project, *numbers):
-    for suite in project.glob("robot_tests/[0-9][0-9]_*.robot"):
-        if suite.name[:2] not in numbers:
-            suite.unlink()
-    for lesson in project.glob("firmware/lessons/[0-9][0-9]_*"):
-        if lesson.name[:2] not in numbers:
-            shutil.rmtree(lesson)
-
-
 def replace_in(file, old, new):
     assert old in file.read_text()
     file.write_text(file.read_text().replace(old, new))
@@ -98,7 +87,7 @@ def verdicts(watch):
 
 
 def test_a_suite_reruns_for_any_firmware_that_it_boots(project):
-    keep_suites(project, "01", "02", "03")
+    keep_lessons(project, 1, 2, 3)
     lesson, own = project / "firmware/lessons/03_multiple_outputs", project / "own"
     own.mkdir()
     (own / "main.c").write_text('#include <stdio.h>\nint main(void) { printf("n: %d\\n", 7); }')
@@ -110,7 +99,7 @@ def test_a_suite_reruns_for_any_firmware_that_it_boots(project):
             "*** Settings ***\nLibrary    boardless.Keywords\n"
             f"*** Test Cases ***\nOther Firmware\n    {steps}\n"
         )
-    with started("watch", cwd=project) as watch:
+    with started("watch", *QEMU, cwd=project) as watch:
         assert "0 failed" in read_until(watch, "watching")
         replace_in(lesson / "main.c", "0.9", "0.8")
         assert verdicts(watch) == {("FAIL", "02"), ("FAIL", "03")}
@@ -123,7 +112,7 @@ def test_a_suite_reruns_for_any_firmware_that_it_boots(project):
 
 
 def test_a_suite_reruns_for_any_save_if_its_firmware_has_a_build_command(project, bench, write_c):
-    keep_suites(project, "01", "02")
+    keep_lessons(project, 1, 2)
     for number in (7, 8):
         firmware = write_c(f'#include <stdio.h>\nint main(void) {{ puts("n: {number}"); }}')
         image = bench.launch(firmware=firmware, variant="release").image.path
@@ -136,7 +125,7 @@ def test_a_suite_reruns_for_any_save_if_its_firmware_has_a_build_command(project
         "*** Settings ***\nLibrary    boardless.Keywords\n*** Test Cases ***\n"
         "Other Firmware\n    Boot Firmware\n    Output Should Be    n: 7\n"
     )
-    with started("watch", cwd=project) as watch:
+    with started("watch", *QEMU, cwd=project) as watch:
         assert "0 failed" in read_until(watch, "watching")
         (project / "choice.txt").write_text("8.elf")
         assert ("FAIL", "01") in verdicts(watch)
@@ -145,12 +134,12 @@ def test_a_suite_reruns_for_any_save_if_its_firmware_has_a_build_command(project
 
 
 def test_a_folder_that_is_moved_in_or_out_is_a_save(project, tmp_path):
-    keep_suites(project, "01", "03")
+    keep_lessons(project, 1, 3)
     outside, inside = tmp_path / "extra", project / "firmware/lessons/03_multiple_outputs/extra"
     (outside / "deep").mkdir(parents=True)
     (outside / "deep/bad.c").write_text("#error moved in\n")
     main = project / "firmware/lessons/01_single_input/main.c"
-    with started("watch", cwd=project) as watch:
+    with started("watch", *QEMU, cwd=project) as watch:
         assert "0 failed" in read_until(watch, "watching")
         (project / "empty").mkdir()
         shutil.copytree(outside, project / "node_modules")
@@ -165,9 +154,9 @@ def test_a_folder_that_is_moved_in_or_out_is_a_save(project, tmp_path):
 
 
 def test_nothing_passes_until_invalid_settings_are_mended(project):
-    keep_suites(project, "03")
+    keep_lessons(project, 3)
     settings = project / "boardless.toml"
-    with started("watch", cwd=project) as watch:
+    with started("watch", *QEMU, cwd=project) as watch:
         assert "0 failed" in read_until(watch, "watching")
         settings.write_text("bad toml [")
         assert "boardless.toml" in read_until(watch, "watching")

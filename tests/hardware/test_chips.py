@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from images import POOL, prebuilt, run
+from images import POOL, pool_for, prebuilt, run
 
 from boardless import Bench, FirmwareError, Unsupported
 from boardless.frontends import profile_table
@@ -49,7 +49,7 @@ def test_the_runtime_and_its_checks_work(tmp_path, board):
     core, name, irq = CHIPS[board]
     source = PROGRAM.replace("LAST_HANDLER", f"{name}_IRQHandler").replace("LAST_IRQ", str(irq))
     (tmp_path / "main.c").write_text(source)
-    bench = Bench(tmp_path, board=board, pool=POOL)
+    bench = Bench(tmp_path, board=board, pool=pool_for(board))
     with bench.boot(firmware=tmp_path / "main.c") as chip:
         chip.write("a")
         assert chip.wait_for_line("Cortex") == f"0.111111111111111 1 1 Cortex-M{core}"
@@ -62,7 +62,7 @@ def test_the_runtime_and_its_checks_work(tmp_path, board):
 
 def test_a_cortex_m7_gets_instructions_and_no_cycles(tmp_path, capsys):
     (tmp_path / "main.c").write_text('#include <stdio.h>\nint main(void) { puts("hi"); }')
-    bench = Bench(tmp_path, board="stm32f767", pool=POOL)
+    bench = Bench(tmp_path, board="stm32f767", pool=pool_for("stm32f767"))
     profile = bench.profile(firmware=tmp_path / "main.c", functions=["main"])
     assert profile.cost.instructions > 100
     assert profile.cost.cycles is None

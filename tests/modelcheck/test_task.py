@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from conftest import QEMU
 from model.networks import Network
 
 from boardless import Bench
@@ -126,6 +127,6 @@ def test_other_firmware_can_be_held_to_a_model(cli, tmp_path):
             'int main(void) { while (read_vector("x", x, 64)) {'
             f'model_run(x, y); {slip} print_raw("y", y, 10); }} }}'
         )
-        flags = "--firmware", "main.c", "--expect", "expect.py", "--emulator", "qemu"
+        flags = "--firmware", "main.c", "--expect", "expect.py", *QEMU
         ran = cli("verify", *flags, cwd=tmp_path)
         assert ran.returncode == status, ran.output

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from conftest import QEMU
 from networks.stand_ins import INPUTS
 from robot import run
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -48,7 +49,7 @@ def test_the_task_reports_accuracy_and_both_costs(cli, data):
 
 
 def test_merged_shards_give_the_accuracy_of_one_run(cli, data):
-    flags = "--firmware", "app.elf", "--model", "net.tflite", "--emulator", "qemu"
+    flags = "--firmware", "app.elf", "--model", "net.tflite", *QEMU
     flags += "--inputs", "x.csv", "--labels", "y.npy"
     for shard in ("1/2", "2/2"):
         assert "on 10 inputs matched" in cli("verify", *flags, "--shard", shard, cwd=data).output

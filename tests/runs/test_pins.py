@@ -1,6 +1,7 @@
 """Driving, reading and waiting for pins."""
 
 import pytest
+from conftest import QEMU
 from images import prebuilt
 
 from boardless import FirmwareError, InputError, Unsupported
@@ -172,7 +173,7 @@ def test_sim_shows_the_pins_when_nothing_is_printed(cli, blinker):
 @pytest.mark.parametrize("flags", [(), ("--uart", "usart2")])
 def test_sim_does_not_blame_firmware_that_only_delays(cli, tmp_path, flags):
     elf = prebuilt(tmp_path, "start_ticks(); for (;;) delay(500);")
-    ran = cli("sim", "--firmware", elf, "--time-limit", 0.1, "--emulator", "qemu", *flags)
+    ran = cli("sim", "--firmware", elf, "--time-limit", 0.1, *QEMU, *flags)
     assert (ran.returncode, "nothing to judge it by" in ran.output) == (2, True), ran.output
     assert "never enabled a UART" in ran.output
 

@@ -8,7 +8,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from conftest import ROOT, copy_course
+from conftest import QEMU, ROOT, copy_course, keep_lessons
 
 from boardless import Bench, FirmwareError, InputError
 from boardless.frontends.starting import start_project
@@ -40,7 +40,12 @@ def test_a_new_environment_outside_the_checkout(tmp_path, source):
     if source == "wheel":
         assert (tmp_path / "demo" / requirement).read_bytes() == wanted.read_bytes()
         run(boardless, "init", "--course", "course", cwd=tmp_path)
-        assert run(boardless, "test", cwd=tmp_path / "course").endswith(" 0 failed\n")
+        # This one needs the most of what a wheel ships: a chip, a sensor and the model's kernels.
+        said = run(boardless, "test", "--lesson=17", cwd=tmp_path / "course")
+        assert said.endswith("4 passed, 0 failed\n")
+        (shipped,) = tmp_path.glob("env/lib/*/site-packages/boardless/shipped")
+        for name in ("firmware", "sim", "reference", "robot_tests", "docs/lessons"):
+            run("diff", "--recursive", "--exclude=__pycache__", ROOT / name, shipped / name)
     else:
         assert re.fullmatch(rf"boardless @ {re.escape(wanted)}@[0-9a-f]{{40}}", requirement)
 
@@ -172,16 +177,15 @@ def test_the_suites_under_pabot(cli, project):
 
 
 def test_shards_merge_into_one_report_and_none_may_be_missing(cli, project):
-    for later in project.glob("firmware/lessons/1*"):  # the slow ones
-        shutil.rmtree(later)
-        (project / f"robot_tests/{later.name}.robot").unlink()
+    keep_lessons(project, *range(1, 6))
     source = project / "firmware/lessons/04_weight_matrix/main.c"
     source.write_text(source.read_text().replace("0.45", "0.455"))
-    assert [cli("test", "--shard", f"{n}/3", cwd=project).returncode for n in (1, 2)] == [1, 0]
+    shards = [("test", "--shard", f"{n}/3", *QEMU) for n in (1, 2, 3)]
+    assert [cli(*shard, cwd=project).returncode for shard in shards[:2]] == [1, 0]
     ran = cli("merge", cwd=project)
     assert (ran.returncode, "each shard of one run once" in ran.output) == (2, True)
 
-    assert cli("test", "--shard", "3/3", cwd=project).returncode == 0
+    assert cli(*shards[2], cwd=project).returncode == 0
     assert cli("merge", cwd=project).returncode == 1
     junit = ElementTree.parse(project / "build/reports/junit.xml").getroot()
     suites = len(list(project.glob("robot_tests/*.robot")))
@@ -191,7 +195,8 @@ def test_shards_merge_into_one_report_and_none_may_be_missing(cli, project):
 
 def test_a_shard_with_no_suites_passes(cli, tmp_path):
     cli("init", tmp_path)
-    assert [cli("test", "--shard", f"{n}/2", cwd=tmp_path).returncode for n in (1, 2)] == [0, 0]
+    for shard in ("1/2", "2/2"):
+        assert cli("test", "--shard", shard, *QEMU, cwd=tmp_path).returncode == 0
     assert cli("merge", cwd=tmp_path).output.endswith("1 passed, 0 failed\n")
 
 

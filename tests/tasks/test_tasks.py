@@ -3,14 +3,13 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from conftest import ROOT
+from conftest import QEMU, ROOT, keep_lessons
 
 from boardless import Bench
 
@@ -18,13 +17,11 @@ SUITE = "*** Settings ***\nLibrary    boardless.Keywords\n{settings}\n*** Test C
 
 
 def write_suite(project, tests, settings=""):
+    keep_lessons(project, 1, 3, 4)
     for suite in project.glob("robot_tests/*.robot"):
         suite.unlink()
     for lesson in project.glob("firmware/lessons/*"):
-        if lesson.name < "05":
-            (project / f"robot_tests/{lesson.name}.robot").write_text("*** Comments ***\n")
-        else:
-            shutil.rmtree(lesson)  # or `test` would build it
+        (project / f"robot_tests/{lesson.name}.robot").write_text("*** Comments ***\n")
     (project / "robot_tests/own.robot").write_text(SUITE.format(settings=settings, tests=tests))
 
 
@@ -158,7 +155,7 @@ def test_an_unusable_flag_exits_2_and_says_what_would_do(cli, arguments, said):
 
 def test_a_broken_reference_is_not_blamed_on_the_firmware(cli, project):
     (project / "reference/01_single_input.py").write_text("import no_such_module\n")
-    ran = cli("test", "--lesson", 1, cwd=project)
+    ran = cli("test", "--lesson", 1, *QEMU, cwd=project)
     assert (ran.returncode, "01_single_input.py:1" in ran.output) == (2, True), ran.output
 
 
@@ -173,7 +170,7 @@ def test_a_broken_reference_is_not_blamed_on_the_firmware(cli, project):
 def test_a_suite_that_cannot_be_run_says_why(cli, tmp_path, text, encoding, said):
     (tmp_path / "robot_tests").mkdir()
     (tmp_path / "robot_tests/a.robot").write_text(text, encoding)
-    ran = cli("test", cwd=tmp_path)
+    ran = cli("test", *QEMU, cwd=tmp_path)
     assert (ran.returncode, said in ran.output) == (2, True), ran.output
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT
+from conftest import QEMU, ROOT
 
 from boardless.frontends.starting import start_project
 
@@ -62,7 +62,7 @@ def test_outside_any_project_it_runs_its_own_and_paths_start_here(checkout, tmp_
     assert (checkout / "build/01_network").is_dir()
 
     (tmp_path / "null.c").write_text("int main(void) { *(volatile int *)0 = 1; }")
-    ran = run("./link", "sim", "--firmware", "null.c", "--emulator", "qemu", cwd=tmp_path)
+    ran = run("./link", "sim", "--firmware", "null.c", *QEMU, cwd=tmp_path)
     assert (ran.returncode, "./link debug --firmware null.c" in ran.stderr) == (1, True), ran.stderr
 
 

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from conftest import keep_lessons
 from running import are_gone, listening, read_until, started
 
 FOREVER = (
@@ -24,6 +25,7 @@ def test_a_run_opens_no_port_and_leaves_no_process(course, write_c, engine, how)
 
 
 def test_ctrl_c_ends_the_suites_at_once(project):
+    keep_lessons(project, 1, 14)
     with started("test", cwd=project) as run:
         read_until(run, "PASS")
         children = run.children(recursive=True)
