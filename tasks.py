@@ -35,7 +35,7 @@ def selftest(context: Context) -> None:
     _run("lint-imports")
     _run("mypy")
     _run("robocop", "check", "robot_tests")
-    _run("pytest", "-q", "-n", "auto")
+    _run("pytest", "-q", "-n", "auto", "--dist", "worksteal")  # which keeps a file's tests together
 
 
 @plain(

@@ -15,39 +15,40 @@ from boardless.frontends.starting import start_project
 
 
 def run(*command, cwd=None):
-    env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    left_out = ("PYTEST", "PYTHONDONTWRITEBYTECODE")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
     ran = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     return ran.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_new_environment_outside_the_checkout(tmp_path, source):
-    if source == "wheel":
-        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
-        (wanted,) = tmp_path.glob("*.whl")
-    else:
-        wanted = f"git+{ROOT.as_uri()}"
-    run(sys.executable, "-m", "venv", tmp_path / "env")
-    run(tmp_path / "env/bin/pip", "install", "--no-compile", wanted)
-    boardless = tmp_path / "env/bin/boardless"
+def test_a_new_environment_outside_the_checkout(tmp_path):
+    pip, boardless = tmp_path / "env/bin/pip", tmp_path / "env/bin/boardless"
 
-    run(boardless, "init", "demo", cwd=tmp_path)
-    assert run(boardless, "build", "sim", "test", cwd=tmp_path / "demo").endswith(
-        "1 passed, 0 failed\n"
-    )
-    requirement = (tmp_path / "demo/requirements.txt").read_text().strip()
-    if source == "wheel":
-        assert (tmp_path / "demo" / requirement).read_bytes() == wanted.read_bytes()
-        run(boardless, "init", "--course", "course", cwd=tmp_path)
-        # This one needs the most of what a wheel ships: a chip, a sensor and the model's kernels.
-        said = run(boardless, "test", "--lesson=17", cwd=tmp_path / "course")
-        assert said.endswith("4 passed, 0 failed\n")
-        (shipped,) = tmp_path.glob("env/lib/*/site-packages/boardless/shipped")
-        for name in ("firmware", "sim", "reference", "robot_tests", "docs/lessons"):
-            run("diff", "--recursive", "--exclude=__pycache__", ROOT / name, shipped / name)
-    else:
-        assert re.fullmatch(rf"boardless @ {re.escape(wanted)}@[0-9a-f]{{40}}", requirement)
+    def requirement_of_a_new_project(name):
+        run(boardless, "init", name, cwd=tmp_path)
+        said = run(boardless, "build", "sim", "test", cwd=tmp_path / name)
+        assert said.endswith("1 passed, 0 failed\n")
+        return (tmp_path / name / "requirements.txt").read_text().strip()
+
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
+    run(sys.executable, "-m", "venv", tmp_path / "env")
+    run(pip, "install", "--no-compile", wheel)
+    copy = tmp_path / "from_wheel" / requirement_of_a_new_project("from_wheel")
+    assert copy.read_bytes() == wheel.read_bytes()
+    (shipped,) = tmp_path.glob("env/lib/*/site-packages/boardless/shipped")
+    for name in ("firmware", "sim", "reference", "robot_tests", "docs/lessons"):
+        run("diff", "--recursive", "--exclude=__pycache__", ROOT / name, shipped / name)
+    run(boardless, "init", "--course", "course", cwd=tmp_path)
+    # It needs the most of what a wheel ships: a chip, a sensor and the model's kernels.
+    said = run(boardless, "test", "--lesson=17", cwd=tmp_path / "course")
+    assert said.endswith("4 passed, 0 failed\n")
+
+    url = f"git+{ROOT.as_uri()}"
+    run(pip, "install", "--no-compile", "--force-reinstall", "--no-deps", url)
+    requirement = requirement_of_a_new_project("from_git")
+    assert re.fullmatch(rf"boardless @ {re.escape(url)}@[0-9a-f]{{40}}", requirement)
 
 
 def test_init_overwrites_nothing(cli, tmp_path):
