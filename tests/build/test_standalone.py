@@ -149,6 +149,30 @@ def test_a_header_that_only_its_author_has_is_no_fault_of_the_firmware(tmp_path)
         Bench(tmp_path).launch(variant="release")
 
 
+def test_the_checks_leave_all_of_a_displays_sdram_open(tmp_path):
+    main = """#include <stdio.h>
+    int read_key(void);
+    int main(void) {
+        int *volatile unset[1], key = read_key();
+        *(volatile unsigned *)0x40023838 |= 1;
+        for (unsigned at = 0xC0000000; at < 0xC1000000; at += 0x1000)
+            *(volatile int *)at = *(volatile int *)(at + 0x10000000) = 1;
+        if (key == 'u') **(int **volatile){(int **)unset} = 1;
+        puts("%s");
+        for (;;) {}
+    }"""
+    files = {
+        "src/startup_stm32f429xx.s": START_UP,
+        "src/console.c": CONSOLE,
+        "src/main.c": main % PRINTED,
+        "a.ld": SCRIPT,
+        "boardless.toml": 'sources = ["src"]\nlinker_script = "a.ld"',
+    }
+    assert run(write(tmp_path, files)).has_checks
+    with pytest.raises(FirmwareError, match="never set"):
+        run(tmp_path, "u")
+
+
 @pytest.fixture(scope="module")
 def by_hand(tmp_path_factory):
     main = (

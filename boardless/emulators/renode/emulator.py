@@ -330,7 +330,8 @@ class Renode:
 
     def _set_windows(self) -> None:
         allowed = windows.memory_windows(self._boot, self._machine.parts, self._flash_unlocked)
-        allowed += [windows.window(memory, "rw") for memory in self._external_memories]
+        for memory in self._external_memories:
+            allowed += windows.external_windows(memory, allowed)
         allowed += [windows.window(memory, "rwx") for memory in self._lent]
         self.agent.send("set_windows", windows.without(allowed, self._guard))
 

@@ -1,6 +1,11 @@
-"""What the real chip lets the CPU touch. Renode by itself lets it touch anything."""
+"""What the real chip lets the CPU touch. Renode by itself lets it touch anything.
+
+Two windows must cover the same addresses or none in common: Renode's search for an address
+gives up at the first window that ends below it.
+"""
 
 from collections.abc import Collection
+from itertools import pairwise
 from typing import NamedTuple
 
 from boardless.emulators.base import Boot
@@ -81,6 +86,13 @@ def _windows_at_0(boot: Boot) -> list[Window]:
         return [flash]
     is_used = not image.symbols or any(each.start in itcm for each in image.ram_sections.values())
     return [flash, window(itcm, "rwx" if is_used else "r")]
+
+
+def external_windows(memory: range, others: list[Window]) -> list[Window]:
+    """Opens an external memory, around the `others` that lie in it and keep their loads."""
+    inside = {(each.start, each.end) for each in others if each.start in memory}
+    edges = sorted({memory.start, memory.stop}.union(*inside))
+    return [Window(*span, "w" if span in inside else "rw") for span in pairwise(edges)]
 
 
 def without(windows: list[Window], guard: range) -> list[Window]:
