@@ -15,7 +15,9 @@ from boardless.util.paths import files_under
 BUILD_FILES = {"CMake": "CMakeLists.txt", "Makefile": "Makefile"}  # by CubeMX's name for each
 START_UP_FOLDERS = ("", "Core/Startup", "Startup", "startup")
 CPP_OPTIONS = ("-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
-_SKIPPED = re.compile(f"{NOT_SOURCES.pattern}|ewarm|mdk-arm|iar|keil|templates?|examples?|tests?")
+_FOR_OTHER_COMPILERS = "ewarm|mdk-arm|iar|keil"
+_NOT_THE_PROGRAM = r"templates?|examples?|tests?|\w*testsuite|nn_lib_tests"  # the last two: CMSIS's
+_SKIPPED = re.compile(f"{NOT_SOURCES.pattern}|{_FOR_OTHER_COMPILERS}|{_NOT_THE_PROGRAM}")
 _TEMPLATE = re.compile(r"(?i)_template\.\w+$")
 # CubeMX may copy all of CMSIS. Each of its libraries counts if the user's code names this header.
 _CMSIS = re.compile(r"Drivers/CMSIS/(?!Include/|Device/)(\w+)/")

@@ -35,6 +35,8 @@ FILES = {
     "Drivers/CMSIS/RTOS2/Source/os_systick.c": "#error",
     "Drivers/CMSIS/NN/Include/arm_nnfunctions.h": "int arm_relu(int);",
     "Drivers/CMSIS/NN/Source/arm_relu.c": "int arm_relu(int x) { return x; }",
+    "Drivers/CMSIS/NN/NN_Lib_Tests/nn_test/arm_nnexamples_nn_test.cpp": "#error",
+    "Drivers/CMSIS/DSP/DSP_Lib_TestSuite/Common/platform/system_ARMCM0.c": "#error",
     "Drivers/STM32F4xx_HAL_Driver/Src/stm32f4xx_hal_msp_template.c": "#error",
     "Middlewares/Lib/NetworkRuntime_CM7_GCC.a": "for another core",
     "MDK-ARM/startup_stm32f401xe.s": "for another assembler",
