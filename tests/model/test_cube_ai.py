@@ -18,6 +18,12 @@ CONV = """.groups = 1, .nl_func = nl_func_relu_array_f32, .filter_stride = AI_SH
     .pool_size = AI_SHAPE_2D_INIT(1, 2), .pool_stride = AI_SHAPE_2D_INIT(1, 2),
     .pool_pad = AI_SHAPE_INIT(4, 0, 0, 0, 0), .pool_func = AI_HANDLE_PTR(pool_func_mp_array_f32),"""
 
+PARAMETERS = "".join(
+    f"""AI_STATIC_CONST ai_float {name}_data[] = {{ {values} }};
+    AI_ARRAY_OBJ_DECLARE({name}, AI_ARRAY_FORMAT_FLOAT, {name}_data, {name}_data, 3, AI_STATIC)"""
+    for name, values in {"leak": "0.0, 0.25, -1", "six": "0.0, 6.0", "odd": "0.5, 0.25, 3"}.items()
+)
+
 
 def tensor(name, shape, form="FLOAT", array=""):
     text = f"""AI_TENSOR_OBJ_DECLARE({name}, AI_STATIC, 0, 0, AI_SHAPE_INIT(4, {str(shape)[1:-1]}),
@@ -39,6 +45,7 @@ AI_LAYER_OBJ_DECLARE({name}_layer, 0, TYPE, kind, forward_{function}, {rest} {fi
 def generated(folder, is_old=False, change=("", "")):
     """A convolution with ReLU and pooling, a compressed dense layer, and a softmax."""
     parts = [
+        PARAMETERS,
         tensor("x", (1, 1, 3, 4)),
         tensor("filters", (1, 1, 3, 2)),
         tensor("biases", (1, 2, 1, 1)),
@@ -82,6 +89,8 @@ def test_it_computes_what_the_layers_say(tmp_path, is_old):
     [
         ("sigmoid", ["&x", "&y", ""], "", lambda x: 1 / (1 + np.exp(-x))),
         ("tanh", ["&x", "&y", ""], "", np.tanh),
+        ("relu", ["&x", "&y", ""], ".nl_params = &leak", lambda x: np.where(x < 0, x / 4, x)),
+        ("clip", ["&x", "&y", ""], ".nl_params = &six", lambda x: np.clip(x, 0, 6)),
         ("bn", ["&x", "&y", "&k, &k"], "", lambda x: x * BIASES + BIASES),
         ("eltwise", ["&x, &k", "&y", ""], ".operation = ai_sum_f32", lambda x: x + BIASES),
         ("eltwise", ["&x, &k", "&y", ""], ".operation = ai_sub", lambda x: x - BIASES),
@@ -92,10 +101,10 @@ def test_it_computes_what_the_layers_say(tmp_path, is_old):
 def test_each_layer_that_works_value_by_value(tmp_path, function, lists, fields, rule):
     file = generated(tmp_path)
     file.write_text(f"""{"".join(tensor(name, (1, 2, 1, 1)) for name in "xyk")}
-        {layer("a", function, "a", lists, fields, is_old=False)}
+        {PARAMETERS}{layer("a", function, "a", lists, fields, is_old=False)}
         AI_NETWORK_OBJ_DECLARE(NET, AI_STATIC, W(), A(), L(&x), L(&y), &a_layer, 0, NULL)
         k_array.data = AI_PTR(weights + 24);""")
-    graph, x = read_file(file), BIASES + np.float32([1, -1])
+    graph, x = read_file(file), BIASES + np.float32([8, -3])
     actual = reference.run(graph, x.reshape(1, *graph.input.shape))[graph.output]
     np.testing.assert_allclose(actual.ravel(), rule(x), rtol=1e-6)
 
@@ -116,7 +125,8 @@ def test_a_transposition_puts_the_channels_first(tmp_path):
     [
         (("forward_sm", "forward_lstm"), r"the layer c \(lstm\)"),
         (("LUT4_FLOAT", "S8"), "quantised layers"),
-        (("relu_array", "relu_generic_array"), "a layer with nl_func_relu_generic"),
+        (("relu_array", "selu_array"), "a layer with nl_func_selu"),
+        (("relu_array_f32", "relu_generic_array_f32, .nl_params = &odd"), "unusual parameters"),
         (("groups = 1", "groups = 2"), "has groups"),
         (("+ 96", "+ 9600"), "is not as Cube.AI"),
         (("&flat", "&lost"), "is not as Cube.AI"),

@@ -15,6 +15,7 @@ _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|//[^\n]*", re.DOTALL)
 _CALL = re.compile(r"\bAI_(ARRAY|TENSOR|TENSOR_CHAIN|LAYER|NETWORK)_OBJ_DECLARE\s*\(")
 _PLACE = re.compile(r"(\w+)\.(data|data_start) *= *AI_PTR\(\w*weights\w*(\[0\])? *\+ *(\d+)\)")
 _WEIGHTS = re.compile(r"ai_u(8|64) +s_\w*weights\w* *\[[\d ]*\] *= *\{([^}]*)\}")
+_FLOATS = re.compile(r"ai_float +(\w+) *\[\d*\] *= *\{([^}]*)\}")
 CODEBOOK_BITS = {"AI_ARRAY_FORMAT_LUT4_FLOAT": 4, "AI_ARRAY_FORMAT_LUT8_FLOAT": 8}
 FLOAT, BOOLEAN = "AI_ARRAY_FORMAT_FLOAT", "AI_ARRAY_FORMAT_BOOL"
 
@@ -79,7 +80,7 @@ class Declarations:
         self._offsets = {(x[1], x[2]): int(x[4]) for x in _PLACE.finditer(text)}
         if re.search(r"weights_map\[1\] *\+", text):
             raise Uncompilable("weights that are split into several arrays")
-        self._weights = _read_weights(file)
+        self._weights, self._floats = _read_weights(file), dict(_FLOATS.findall(text))
         _, _, _, inputs, outputs, first, *_ = self._calls["NETWORK", ""]
         self.inputs, self.outputs = self._tensors(inputs), self._tensors(outputs)
         self._first = _names_in(first)[0]
@@ -100,6 +101,13 @@ class Declarations:
             nodes[name] = Node(title, function.removeprefix("forward_"), fields, *lists)
             name = next((each for each in named if ("LAYER", each) in self._calls), name)
         return list(nodes.values())
+
+    def parameters(self, node: Node) -> list[float] | None:
+        """Those of its activation function."""
+        if not (arrays := _names_in(node.fields.get("nl_params", ""))):
+            return None
+        _, data, *_ = self._calls["ARRAY", arrays[0]]
+        return [float(each.strip().rstrip("f")) for each in self._floats[data].split(",")]
 
     def _tensors(self, text: str) -> list[Declared]:
         return list(map(self._tensor, _names_in(text)))

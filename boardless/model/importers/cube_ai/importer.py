@@ -1,7 +1,7 @@
 """From Cube.AI's layers to a graph. Its tensors are images: height, width and channels."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,8 @@ from boardless.model.layer import Invalid, Layer, Uncompilable
 from boardless.model.ops.binary import Add, Less, Multiply, Subtract
 from boardless.model.ops.conv import Conv
 from boardless.model.ops.dense import Dense
-from boardless.model.ops.functions import Logistic, Relu, Tanh
+from boardless.model.ops.functions import Logistic, Relu, Relu6, Tanh
+from boardless.model.ops.maths import LeakyRelu
 from boardless.model.ops.pool import AveragePool, MaxPool
 from boardless.model.ops.softmax import Softmax
 from boardless.model.ops.strided import Transpose
@@ -70,7 +71,7 @@ class _Importer:
             "gemm": self._gemm,
             r"conv2d(_if32of32wf32)?(_nl_pool)?": self._conv,
             "mp|ap": lambda node, source: self._pool(node, node.function, source),
-            "relu|sigmoid|tanh": lambda node, source: self._function(node, node.function, source),
+            "relu|clip|sigmoid|tanh": lambda node, x: self._function(node, node.function, x),
             "sm": self._softmax,
             "transpose": self._transpose,
             "bn": self._normalisation,
@@ -115,7 +116,8 @@ class _Importer:
             window=_window(node, "filter", (height, width)),
         )
         if (function := node.fields.get("nl_func", "NULL")) != "NULL":
-            result = self._function(node, _word(function, FUNCTIONS), result)
+            kind = _word(function.replace("relu_generic", "relu"), [*FUNCTIONS, "clip"])
+            result = self._function(node, kind, result)
         if "pool_func" in node.fields:
             result = self._pool(node, _word(node.fields["pool_func"], POOLS), result)
         return result
@@ -128,9 +130,14 @@ class _Importer:
         return self._builder.add(POOLS[kind], source, window=window)
 
     def _function(self, node: Node, kind: str, source: Tensor) -> Tensor:
-        if node.fields.get("nl_params", "NULL") != "NULL":
-            raise Uncompilable(f"the layer {node.name}, a {kind} with parameters")
-        return self._builder.add(FUNCTIONS[kind], source)
+        match kind, self._declared.parameters(node):
+            case _, None:
+                return self._builder.add(FUNCTIONS[kind], source)
+            case "relu", [0, slope, -1]:  # no threshold, and no upper limit
+                return self._builder.add(LeakyRelu, source, alpha=slope)
+            case "clip", [0, 6]:
+                return self._builder.add(Relu6, source)
+        raise Uncompilable(f"the layer {node.name}, a {kind} with unusual parameters")
 
     def _softmax(self, node: Node, source: Tensor) -> Tensor:
         if node.fields.get("axis", "AI_SHAPE_CHANNEL") != "AI_SHAPE_CHANNEL":
@@ -148,13 +155,13 @@ class _Importer:
         return self._builder.add(Add, self._builder.add(Multiply, source, scale), bias)
 
     def _operation(self, node: Node, first: Tensor, second: Tensor) -> Tensor:
-        name = _word(node.fields["operation"], {**OPERATIONS, "greater": Less})
+        name = _word(node.fields["operation"], [*OPERATIONS, "greater"])
         if name == "greater":
             return self._builder.add(Less, second, first)
         return self._builder.add(OPERATIONS[name], first, second)
 
 
-def _word(function: str, known: dict[str, type[Layer]]) -> str:
+def _word(function: str, known: Collection[str]) -> str:
     """The one of these that a C function's name has, as `nl_func_relu_array_f32` has "relu"."""
     words = re.findall(r"[a-z0-9]+", function)
     others = set(words) - {
@@ -168,7 +175,7 @@ def _word(function: str, known: dict[str, type[Layer]]) -> str:
         "lite",
         "if32of32",
     }
-    if len(others) != 1 or not others <= known.keys():
+    if len(others) != 1 or not others <= set(known):
         raise Uncompilable(f"a layer with {function}, which is not read from code")
     return str(others.pop())
 
