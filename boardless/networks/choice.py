@@ -5,7 +5,8 @@ import re
 from boardless.image.image import Image
 from boardless.image.names import readable
 from boardless.networks.runtimes import find_networks
-from boardless.networks.runtimes.base import Network
+from boardless.networks.runtimes.base import Network, names_in
+from boardless.networks.runtimes.tflite_micro import ALLOCATE, INVOKE
 from boardless.util.errors import InputError
 from boardless.util.text import printable
 
@@ -28,9 +29,19 @@ def choose_network(image: Image, name: str) -> Network:
     raise InputError(printable("\n".join([*lines, "Pick one with --network NAME.", USE_FUNCTION])))
 
 
+def _calls_in_order(image: Image) -> dict[str, str]:
+    """For each function that may run a network, the one that initialises it."""
+    cubes = names_in(image, r"(ai_\w+)_create") + names_in(image, r"(stai_\w+)_run")
+    return {INVOKE: ALLOCATE} | {f"{name}_run": f"{name}_init" for name in cubes}
+
+
 def _none_found(image: Image) -> str:
     if not image.symbols:
         return f"{image.path.name} has no symbols, and no Cube.AI network. Give the ELF file."
+    for run, set_up in _calls_in_order(image).items():
+        if run in image.symbols and set_up not in image.symbols:
+            second, first = readable([run, set_up])
+            return f"{image.path.name} has {second}, but no call of {first}, which must come first."
     lines = [
         f"{image.path.name} has no network of {KNOWN}.",
         "The linker leaves out one that the firmware never runs.",

@@ -20,6 +20,7 @@ MASK_INTERRUPTS = b"\x72\xb6\x70\x47"  # cpsid i; bx lr
 # CPACR |= 0xF << 20; dsb; isb; bx lr
 ENABLE_FPU = bytes.fromhex("4ef68850cef20000016841f470010160bff34f8fbff36f8f7047")
 SLICE = 0.1  # virtual seconds between looks at an image without symbols
+PATIENCE_WITH_GAPS = 0.1  # Renode takes longer than the chip to poll, and the wait is in vain
 FRAME_BYTES = 80  # of a call with no argument on the stack
 
 
@@ -51,6 +52,8 @@ class Driver:
         self._chip = Chip(launch.using(time_limit=launch.time_limit + seconds_per_call))
         self._actions = self._chip.actions
         self._steering = self._actions.steering
+        if self.image.symbols:  # without which there may be no way past
+            self._steering.patience_with_gaps = PATIENCE_WITH_GAPS
         self.emulator = self._steering.emulator
         self._is_alone = False
 

@@ -11,6 +11,7 @@ from boardless.hardware.board import find_board
 from boardless.model.compiler import compile_graph
 from boardless.model.export import export
 from boardless.model.reader import read_tflite
+from boardless.networks.runtimes.tflite_micro import INVOKE
 
 X = np.random.default_rng(1).normal(size=(3, INPUTS)).astype(np.float32)
 
@@ -80,6 +81,20 @@ def test_without_a_network_the_likely_functions_are_listed(tmp_path, verify):
         verify(elf)
     with pytest.raises(InputError, match="no symbols"):
         verify(convert(elf, "ihex", "main.hex"))
+
+
+@pytest.mark.parametrize(
+    ("functions", "said"),
+    [
+        (["ai_net_create", "ai_net_run"], "has ai_net_run, but no call of ai_net_init,"),
+        (["stai_net_run"], "has stai_net_run, but no call of stai_net_init,"),
+        ([INVOKE], "has tflite::MicroInterpreter::Invoke, but no call of .*::AllocateTensors,"),
+    ],
+)
+def test_a_network_that_is_never_initialised_is_named(tmp_path, verify, functions, said):
+    top = "".join(f"void {name}(void) {{}}" for name in functions)
+    with pytest.raises(InputError, match=said):
+        verify(prebuilt(tmp_path, "".join(f"{name}();" for name in functions), top=top))
 
 
 def test_our_own_export_must_give_the_very_bits(tmp_path, verify, saved):

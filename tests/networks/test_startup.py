@@ -41,6 +41,16 @@ def test_each_obstacle_is_passed_and_listed(build, verify, level):
     assert "Skipped on the way to the network:\n        usb_" in str(result)
 
 
+def test_polling_what_is_not_modelled_is_not_waited_out(build, verify):
+    top = """void card_init(void) {
+        REG(0x40023844) |= 1 << 11;
+        for (int i = 0; i < 4000000 && !REG(0x40012C34); i++) {}
+    }"""  # which would give up after more than a second
+    elf = build("-DVERSION=90", "-fno-inline", top=top, body="card_init(); set_up();")
+    (skipped,) = verify(elf, time_limit=10).skipped
+    assert skipped.startswith("card_init: The firmware uses SD card")
+
+
 def test_without_symbols_the_call_is_skipped(build, verify):
     elf = build(top=TOP, body="usb_init(); set_up(); for (;;) {}")
     (skipped,) = verify(convert(elf, "binary", "main.bin")).skipped

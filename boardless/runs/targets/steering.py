@@ -1,12 +1,13 @@
 """Stops an emulated chip at a place, has it call functions there, and lets it carry on."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property
 
 from boardless.calls import trampoline
 from boardless.calls.trampoline import Room
-from boardless.diagnosis.ending import Ending
+from boardless.diagnosis.ending import Ending, Symptom
 from boardless.emulators.base import HasModels, Receiver, Registers, Stop
 from boardless.hardware.cortex_m import CPACR, CPACR_FPU, THUMB_BIT, XPSR_EXCEPTION, XPSR_IT_STATE
 from boardless.runs.targets.emulated import FIRST_SLICE, REACHED, EmulatedTarget
@@ -32,6 +33,7 @@ class Steering:
         self.is_exact = True
         self._held_at: Stop | None = None
         self.slowdown = 1  # by which the time limits allow for run-time checks
+        self.patience_with_gaps = math.inf  # seconds, after which to poll one ends a run
         self._mapped: memoryview | None = None
         target.is_steered = True
 
@@ -162,6 +164,7 @@ class Steering:
         start, look_after, done = target.elapsed(), FIRST_SLICE, None
         doubt: Ending | None = None
         waits = 0  # looks in a row that found it in a loop that does no work
+        was_asking = False
         try:
             while (spent := target.elapsed() - start) < seconds - NUDGE:
                 is_judged = spent >= look_after
@@ -172,6 +175,11 @@ class Steering:
                     return ending
                 if is_judged:
                     look_after, doubt = 2 * spent, ending
+                    if spent >= self.patience_with_gaps:
+                        excuse = target.excuse(Symptom.STILL_ASKING)
+                        if excuse and was_asking:
+                            raise excuse
+                        was_asking = excuse is not None
                     waits = waits + 1 if self.slowdown > 1 and self._is_waiting() else 0
                     if waits >= LOOKS_AT_A_WAIT and spent >= seconds / self.slowdown:
                         seconds /= self.slowdown  # the checks do not slow a wait down
