@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from boardless.build.own_projects import own_projects
-from boardless.build.sources import NOT_SOURCES
-from boardless.build.standalone import is_vendors
+from boardless.frontends.model_search import find_model
 from boardless.model import keras_files, onnx_files
 from boardless.project.project import SETTINGS_FILE, Project, find_project
 from boardless.util.errors import InputError
-from boardless.util.paths import files_under
 
 EXTRAS = dict.fromkeys(keras_files.SUFFIXES, "keras") | dict.fromkeys(onnx_files.SUFFIXES, "onnx")
-TFLITE = (".tflite", ".lite")  # Edge Impulse uses the second
 SUITE_FILE = "robot_tests/network.robot"
 SUITE = """\
 *** Settings ***
@@ -26,9 +23,9 @@ Library             boardless.Keywords
 *** Test Cases ***
 """
 WITH_MODEL = """\
-The Network Is The Trained Model
+The Network Is The {title}
     # With inputs=x.npy and labels=y.npy, Model Accuracy Should Be At Least can follow.
-    Network Should Match Model    model={}
+    Network Should Match Model    model={path}
 """
 WITHOUT_MODEL = """\
 The Firmware Reaches Main
@@ -41,6 +38,9 @@ The Firmware Reaches Main
 NO_MODEL = (
     "\nThere is no model file here, so the suite checks no prediction yet. "
     f"{SUITE_FILE} shows how to add one."
+)
+GENERATED = (
+    f"\nThat is Cube.AI's own output. If you have the trained model, name it in {SUITE_FILE}."
 )
 
 
@@ -61,12 +61,15 @@ def adopt(folder: Path, model: str) -> Adoption | None:
         files[SETTINGS_FILE] = _settings(folder, found).encode()
     else:
         return None
-    file = _given_model(folder, model) if model else _only_model(folder)
+    file = _given_model(folder, model) if model else find_model(folder)
     if file is None:
         return Adoption(files | {SUITE_FILE: (SUITE + WITHOUT_MODEL).encode()}, "", NO_MODEL)
     path = os.path.relpath(file, folder)
-    files[SUITE_FILE] = (SUITE + WITH_MODEL.format(_as_robot_text(path))).encode()
+    is_generated = file.suffix == ".c" and not model
+    title = "Generated One" if is_generated else "Trained Model"
+    files[SUITE_FILE] = (SUITE + WITH_MODEL.format(title=title, path=_as_robot_text(path))).encode()
     note = f"\nThe suite compares the firmware's network with {path}."
+    note += GENERATED if is_generated else ""
     return Adoption(files, EXTRAS.get(file.suffix.lower(), ""), note)
 
 
@@ -93,19 +96,6 @@ def _given_model(folder: Path, model: str) -> Path:
     if Path(os.path.relpath(file, folder)).parts[0] == "..":
         raise InputError(f"CI will not have {model}. Copy it into {folder.resolve()} first.")
     return file
-
-
-def _only_model(folder: Path) -> Path | None:
-    models = [
-        file
-        for file in files_under(folder, skipped=NOT_SOURCES)
-        if file.suffix.lower() in (*TFLITE, *EXTRAS)
-        and not is_vendors(os.path.relpath(file, folder))
-    ]
-    if len(models) > 1:
-        listed = "".join(f"\n  {os.path.relpath(file)}" for file in models)
-        raise InputError(f"Which model is in the firmware? Give --model one of:{listed}")
-    return next(iter(models), None)
 
 
 def _as_robot_text(text: str) -> str:

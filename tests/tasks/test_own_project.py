@@ -10,6 +10,7 @@ import pytest
 from conftest import ROOT
 from ide_projects import SCRIPT, START_UP, configuration, cproject, description, linker, tool, write
 from images import FIRMWARE
+from model.cube_writer import generated
 from networks.stand_ins import INPUTS, Weights
 from robot import api
 
@@ -136,6 +137,24 @@ def test_init_asks_which_project_and_which_model(tmp_path):
         start_project(tmp_path / "one", model=str(tmp_path / "two/net.tflite"))
     start_project(tmp_path, model=str(tmp_path / "two/net.tflite"))
     assert steps(tmp_path) == [("Network Should Match Model", "model=two/net.tflite")]
+
+
+@pytest.mark.parametrize(
+    "reported", ["C:\\Users\\A B\\repo\\v2\\net.h5   \r\n", "/home/a/v2/net.h5\n"]
+)
+def test_of_several_models_init_takes_the_one_in_cube_ais_report(tmp_path, reported):
+    report = {"X-CUBE-AI/App/network_generate_report.txt": f"type : x\nmodel file  :  {reported}"}
+    write(tmp_path, IDE_FILES | report | dict.fromkeys(["v1/net.h5", "v2/net.h5", "v2/b.h5"], ""))
+    start_project(tmp_path)
+    assert steps(tmp_path) == [("Network Should Match Model", "model=v2/net.h5")]
+
+
+def test_without_a_model_init_takes_cube_ais_code_if_it_can_be_read(tmp_path):
+    for name, change in {"float": ("", ""), "int8": ("LUT4_FLOAT", "S8")}.items():
+        generated(write(tmp_path / name, IDE_FILES), change=change)
+    assert "Cube.AI's own output" in start_project(tmp_path / "float")
+    assert steps(tmp_path / "float") == [("Network Should Match Model", "model=net.c")]
+    assert "checks no prediction" in start_project(tmp_path / "int8")
 
 
 def test_ci_gets_what_reads_the_model_and_the_submodules(tmp_path):
