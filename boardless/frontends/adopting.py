@@ -40,7 +40,7 @@ NO_MODEL = (
     f"{SUITE_FILE} shows how to add one."
 )
 GENERATED = (
-    f"\nThat is Cube.AI's own output. If you have the trained model, name it in {SUITE_FILE}."
+    f"\nThat is Cube.AI's own output. To check the trained model, name it in {SUITE_FILE}."
 )
 
 
