@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
-from boardless.diagnosis.ending import Ending
+from boardless.diagnosis.ending import Ending, Symptom
 from boardless.emulators.base import Output, Receiver
 from boardless.runs.targets.base import Target
-from boardless.runs.targets.checked import CheckedTarget
+from boardless.runs.targets.checked import USUAL_SLOWDOWN, CheckedTarget
 
 MOST_OUTPUT = 16 << 20  # bytes that are kept, and that may come without a pause for input
 EXTRA_TIME, MOST_EXTRA_TIME = 0.25, 40  # in time limits, for a check build: at once, and in all
@@ -118,7 +118,10 @@ class Console:
         true_deadline = self._deadline - self._extra_seconds
         if not self.target.is_behind(true_deadline):
             return False
-        if self._extra_seconds < MOST_EXTRA_TIME * self._allowed:
+        # A value that was made up may send the two builds different ways, and no wait mends that.
+        is_comparable = not self.target.excuse(Symptom.WRONG_OUTPUT)
+        most = MOST_EXTRA_TIME if is_comparable else USUAL_SLOWDOWN
+        if self._extra_seconds < most * self._allowed:
             self._extra_seconds += EXTRA_TIME * self._allowed
         else:
             self.target.give_up("the checks are too slow")

@@ -59,6 +59,17 @@ def test_the_release_build_takes_over_from_checks_that_are_too_slow(verify, monk
     assert "too slow" in str(verify(TRAINING % (7500, 64), "7501", time_limit=0.25))
 
 
+def test_it_takes_over_sooner_after_a_value_that_was_made_up(verify):
+    source = """int main(void) {
+    #ifdef __SANITIZE_ADDRESS__
+        for (volatile int i = 0; i < 100000; i++) {}
+    #endif
+        printf("%%d\\n", %s); }"""
+    assert not verify(source % "0", "0", time_limit=0.01).unchecked
+    source = source.replace("void) {", "void) { int can = *(volatile int *)0x40006404;")
+    assert "too slow" in str(verify(source % "can", "0", time_limit=0.01))
+
+
 def test_sim_finds_a_stack_that_only_the_check_build_has_room_for(cli, write_c):
     source = 'int main(void) { volatile char a[150000]; a[0] = 1; printf("%d\\n", a[0]); }'
     ran = cli("sim", "--firmware", write_c(HEADERS + source))
