@@ -12,6 +12,7 @@ from boardless.project.project import SETTINGS_FILE, Project, find_project
 from boardless.util.errors import InputError
 
 EXTRAS = dict.fromkeys(keras_files.SUFFIXES, "keras") | dict.fromkeys(onnx_files.SUFFIXES, "onnx")
+OTHER_PROJECTS = ("*.uvprojx", "*.uvproj", "*.ewp", "platformio.ini", "*.ioc")  # Keil, IAR, ...
 SUITE_FILE = "robot_tests/network.robot"
 SUITE = """\
 *** Settings ***
@@ -39,9 +40,7 @@ NO_MODEL = (
     "\nThere is no model file here, so the suite checks no prediction yet. "
     f"{SUITE_FILE} shows how to add one."
 )
-GENERATED = (
-    f"\nThat is Cube.AI's own output. To check the trained model, name it in {SUITE_FILE}."
-)
+GENERATED = f"\nThat is Cube.AI's own output. To check the trained model, name it in {SUITE_FILE}."
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,7 @@ def adopt(folder: Path, model: str) -> Adoption | None:
     elif found := own_projects(folder) if folder.is_dir() else []:
         files[SETTINGS_FILE] = _settings(folder, found).encode()
     else:
+        _refuse_other_projects(folder)
         return None
     file = _given_model(folder, model) if model else find_model(folder)
     if file is None:
@@ -71,6 +71,17 @@ def adopt(folder: Path, model: str) -> Adoption | None:
     note = f"\nThe suite compares the firmware's network with {path}."
     note += GENERATED if is_generated else ""
     return Adoption(files, EXTRAS.get(file.suffix.lower(), ""), note)
+
+
+def _refuse_other_projects(folder: Path) -> None:
+    """The example would pass there, and say nothing about the firmware beside it."""
+    patterns = ("*/" * depth + name for depth in range(3) for name in OTHER_PROJECTS)
+    if found := next((file for pattern in patterns for file in folder.glob(pattern)), None):
+        raise InputError(
+            f"Boardless cannot build {found}, but it can test the image that your own build makes. "
+            f'Name that in {folder / SETTINGS_FILE}, as in image = "out/app.elf" (or .axf, .out '
+            "or .hex), and run init again.\nFor an example project, give init a new folder."
+        )
 
 
 def _names_firmware(project: Project) -> bool:

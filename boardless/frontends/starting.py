@@ -85,7 +85,8 @@ def start_project(
     program = str(launcher.current.checkout / "invoke") if launcher.current else "boardless"
     tasks = ["test"] if adopted else ["build", "sim", "test"]
     command, note = shlex.join([program, *tasks]), (adopted.note if adopted else "") + note
-    return f"Wrote {len(files)} files in {place}{added}. There, run: {command}{note}"
+    what = "" if adopted or course or exercises else ", with an example network"
+    return f"Wrote {len(files)} files in {place}{what}{added}. There, run: {command}{note}"
 
 
 def _is_text_file(path: Path) -> bool:

@@ -157,6 +157,16 @@ def test_without_a_model_init_takes_cube_ais_code_if_it_can_be_read(tmp_path):
     assert "checks no prediction" in start_project(tmp_path / "int8")
 
 
+@pytest.mark.parametrize("file", ["USER/net.uvprojx", "a/EWARM/net.ewp", "platformio.ini"])
+def test_init_puts_no_example_beside_a_project_that_it_cannot_build(tmp_path, file):
+    write(tmp_path, {file: "", "net.tflite": ""})
+    with pytest.raises(InputError, match=f"cannot build .*{file}, .*image = "):
+        start_project(tmp_path)
+    assert not (tmp_path / "robot_tests").exists()
+    start_project(write(tmp_path, {"boardless.toml": 'image = "out/app.axf"'}))
+    assert steps(tmp_path) == [("Network Should Match Model", "model=net.tflite")]
+
+
 def test_ci_gets_what_reads_the_model_and_the_submodules(tmp_path):
     write(tmp_path, IDE_FILES | {"${a}  b.H5": "", ".gitmodules": ""})
     start_project(tmp_path)
