@@ -8,6 +8,7 @@ from pathlib import Path
 from boardless.build.own_projects import own_projects
 from boardless.frontends.model_search import find_model
 from boardless.model import keras_files, onnx_files
+from boardless.model.importers import c_array
 from boardless.project.project import SETTINGS_FILE, Project, find_project
 from boardless.util.errors import InputError
 
@@ -40,7 +41,7 @@ NO_MODEL = (
     "\nThere is no model file here, so the suite checks no prediction yet. "
     f"{SUITE_FILE} shows how to add one."
 )
-GENERATED = f"\nThat is Cube.AI's own output. To check the trained model, name it in {SUITE_FILE}."
+OWN_COPY = f"\nThat is the firmware's own copy. Name the trained model in {SUITE_FILE} if you can."
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,11 @@ def adopt(folder: Path, model: str) -> Adoption | None:
     if file is None:
         return Adoption(files | {SUITE_FILE: (SUITE + WITHOUT_MODEL).encode()}, "", NO_MODEL)
     path = os.path.relpath(file, folder)
-    is_generated = file.suffix == ".c" and not model
-    title = "Generated One" if is_generated else "Trained Model"
+    is_source = file.suffix.lower() in c_array.SUFFIXES
+    title = "One In Its Source" if is_source else "Trained Model"
     files[SUITE_FILE] = (SUITE + WITH_MODEL.format(title=title, path=_as_robot_text(path))).encode()
     note = f"\nThe suite compares the firmware's network with {path}."
-    note += GENERATED if is_generated else ""
+    note += OWN_COPY if is_source and not model else ""
     return Adoption(files, EXTRAS.get(file.suffix.lower(), ""), note)
 
 

@@ -8,17 +8,19 @@ from pathlib import Path, PureWindowsPath
 from boardless.build.sources import NOT_SOURCES
 from boardless.build.standalone import is_vendors
 from boardless.model import keras_files, onnx_files
+from boardless.model.importers import c_array
 from boardless.model.importers.cube_ai.declarations import MARK
-from boardless.model.importers.cube_ai.importer import import_cube_ai
+from boardless.model.reader import import_file
 from boardless.util.errors import InputError
 from boardless.util.paths import files_under
 
 SUFFIXES = (".tflite", ".lite", *keras_files.SUFFIXES, *onnx_files.SUFFIXES)  # .lite: Edge Impulse
 _REPORTED_MODEL = re.compile(r"(?m)^model file *: *(.*\S)")
+_MODEL_IN_SOURCE = re.compile(MARK + rb"|0x54,\s*0x46,\s*0x4[cC],\s*0x33")  # "TFL3"
 
 
 def find_model(folder: Path) -> Path | None:
-    """The trained model, or else the C that Cube.AI has generated from it, if that can be read."""
+    """The trained model, or else the firmware's own copy of it."""
     files = list(files_under(folder, skipped=NOT_SOURCES))
     models = [
         file
@@ -30,7 +32,7 @@ def find_model(folder: Path) -> Path | None:
     if len(models) > 1:
         listed = "".join(f"\n  {os.path.relpath(file)}" for file in models)
         raise InputError(f"Which model is in the firmware? Give --model one of:{listed}")
-    return models[0] if models else _generated_code(files)
+    return models[0] if models else _source_with_the_model(folder, files)
 
 
 def _most_like_those_reported(models: list[Path], files: list[Path]) -> list[Path]:
@@ -50,14 +52,17 @@ def _parts_in_common(here: Path, there: PureWindowsPath) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def _generated_code(files: list[Path]) -> Path | None:
-    weights = (file for file in files if file.name.endswith(("_data.c", "_data_params.c")))
-    named = {file.with_name(re.sub(r"_data(_params)?\.c$", ".c", file.name)) for file in weights}
-    networks = [file for file in named if file.is_file() and MARK in file.read_bytes()]
-    if len(networks) != 1:
+def _source_with_the_model(folder: Path, files: list[Path]) -> Path | None:
+    """Cube.AI's generated C, or a .tflite file as an array, if just one can be read."""
+    found = []
+    for file in (each for each in files if each.suffix.lower() in c_array.SUFFIXES):
+        is_generated = file.with_stem(f"{file.stem}_data").is_file()
+        if is_generated or not is_vendors(os.path.relpath(file, folder)):
+            found += [file] if _MODEL_IN_SOURCE.search(file.read_bytes()) else []
+    if len(found) != 1:
         return None
     try:
-        import_cube_ai(networks[0])
+        import_file(found[0])
     except InputError:
         return None
-    return networks[0]
+    return found[0]

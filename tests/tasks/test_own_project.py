@@ -152,9 +152,18 @@ def test_of_several_models_init_takes_the_one_in_cube_ais_report(tmp_path, repor
 def test_without_a_model_init_takes_cube_ais_code_if_it_can_be_read(tmp_path):
     for name, change in {"float": ("", ""), "int8": ("LUT4_FLOAT", "S8")}.items():
         generated(write(tmp_path / name, IDE_FILES), change=change)
-    assert "Cube.AI's own output" in start_project(tmp_path / "float")
+    assert "the firmware's own copy" in start_project(tmp_path / "float")
     assert steps(tmp_path / "float") == [("Network Should Match Model", "model=net.c")]
     assert "checks no prediction" in start_project(tmp_path / "int8")
+
+
+def test_without_a_model_init_takes_the_one_array_that_holds_one(tmp_path):
+    array = f"char model[] = {{{', '.join(map(hex, Weights.trained().file()))}}};"
+    sources = {"Core/Src/model.cc": array, "Middlewares/tensorflow/example.cc": array}
+    start_project(write(tmp_path / "one", IDE_FILES | sources))
+    assert steps(tmp_path / "one") == [("Network Should Match Model", "model=Core/Src/model.cc")]
+    two = write(tmp_path / "two", IDE_FILES | sources | {"Core/Inc/old.h": array})
+    assert "checks no prediction" in start_project(two)
 
 
 @pytest.mark.parametrize("file", ["USER/net.uvprojx", "a/EWARM/net.ewp", "platformio.ini"])
