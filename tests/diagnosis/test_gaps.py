@@ -41,6 +41,7 @@ EXCUSED = {
         "REG(0x40023838) |= 1; REG(0x68000000) = 7; if (REG(0x68000000) != 7) Error_Handler();",
         "external memory at 0x60000000.* reads 0x68000000",
     ),
+    "DSI": ("while (!REG(0x4001700C)) {}", "display \\(DSI\\)"),
     "another chip's": ("while (!(REG(0x40013408) & 2)) {}", "(?s)SPI4 that the stm32f407.*--board"),
     "reserved": ("while (!REG(0x40021000 + 0x1C00)) {}", "a peripheral that the stm32f407 lacks"),
 }
