@@ -15,10 +15,11 @@ KEEP_STATICS = (
     "-fno-toplevel-reorder",
     "-fno-ipa-reference-addressable",
 )
-# So that every call of a function goes through its first instruction, and uses what it returns.
+# So that every call of a function goes through its first instruction, uses what it returns, and
+# assumes nothing about what it writes.
 KEEP_CALLS = (
     *("-fno-inline", "-fno-ipa-cp", "-fno-ipa-sra", "-fno-ipa-icf", "-fno-ipa-pure-const"),
-    "-fno-ipa-vrp",
+    *("-fno-ipa-vrp", "-fno-ipa-modref"),
 )
 FIRST_GCC_TO_ASSUME_RESULTS = 14
 MAIN = re.compile(r"\bmain\b")

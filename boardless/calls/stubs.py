@@ -39,6 +39,17 @@ def is_always_entered(image: Image, name: str) -> bool:
     return bool(entries) and not any(map(debug_info(image).is_inlined, entries))
 
 
+def may_have_outputs(image: Image, stubs: Iterable[Stub]) -> list[Symbol]:
+    """Those functions that take a pointer through which they could write. A stub never does."""
+    found = []
+    for function in (each for stub in stubs for each in find_entries(image, stub.name)):
+        prototype = debug_info(image).prototype(function)
+        kinds = prototype.parameters.values() if prototype else ()
+        if any(isinstance(kind, types.Pointer) and not kind.is_to_const for kind in kinds):
+            found.append(function)
+    return found
+
+
 def _code(image: Image, function: Symbol, value: Any) -> bytes:
     """It changes no register but the result's, since an optimised caller may count on that."""
     info = debug_info(image)

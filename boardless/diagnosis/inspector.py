@@ -15,7 +15,7 @@ from boardless.emulators.base import Emulator, Reliance, Stop
 from boardless.hardware.board import Board
 from boardless.hardware.cortex_m import BRANCH_TO_SELF, CFSR, FAULTS, code_address, signed
 from boardless.image import symbols
-from boardless.image.image import Image
+from boardless.image.image import Image, Symbol
 from boardless.project.suppressions import Suppressions
 from boardless.util.errors import NotModelled
 
@@ -146,6 +146,11 @@ class Inspector:
         from boardless.diagnosis.reporting import let_always_pass
 
         let_always_pass(self._snapshot())
+
+    def called_from_the_stack(self, functions: list[Symbol]) -> list[str]:
+        from boardless.diagnosis.stubbing import called_from_the_stack
+
+        return called_from_the_stack(self._snapshot(), functions)
 
     def is_waiting(self) -> bool:
         """Whether the CPU sleeps or goes round a loop that does no work."""

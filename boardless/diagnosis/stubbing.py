@@ -9,7 +9,7 @@ from boardless.diagnosis.places import backtrace
 from boardless.diagnosis.snapshot import Snapshot
 from boardless.hardware.branches import wide_branches
 from boardless.image.call_graph import CallGraph
-from boardless.image.image import Image
+from boardless.image.image import Image, Symbol
 from boardless.util.graphs import reachable
 
 DISPLAY = (
@@ -49,6 +49,14 @@ def set_up_stub(snapshot: Snapshot) -> str:
     called = names[-2] if names[1:][-1:] == ["main"] else ""
     can_be_stubbed = SET_UP.search(called) and called in snapshot.image.symbols
     return f"--stub {shlex.quote(called)}" if can_be_stubbed else ""
+
+
+def called_from_the_stack(snapshot: Snapshot, functions: list[Symbol]) -> list[str]:
+    """Those that a function of the backtrace calls, and so may give one of its variables."""
+    graph = CallGraph(snapshot.image)
+    on_stack = filter(None, (graph.symbol_at(place.address) for place in backtrace(snapshot)))
+    called = set().union(*(graph.callees[each.address] for each in on_stack))
+    return [each.name for each in functions if each.address in called]
 
 
 def _driver_functions(image: Image, subject: str, peripheral: str, places: list[int]) -> list[str]:

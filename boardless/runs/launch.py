@@ -148,15 +148,18 @@ class Launch:
         """A build in which every call of a stubbed function goes to the stub."""
         if not (self.stubs and self.program.sources):
             return self
-        if assumes_results() or not self._are_stubs_entered():
+        if assumes_results() or not self._can_be_stubbed_as_built():
             return self.of(without_inlining(self.program))
         return self
 
-    def _are_stubs_entered(self) -> bool:
-        from boardless.calls.stubs import is_always_entered
+    def _can_be_stubbed_as_built(self) -> bool:
+        """A caller may drop its own stores to what it knows that the function will overwrite."""
+        from boardless.calls.stubs import is_always_entered, may_have_outputs
 
         image = load_image(self.workspace.image_path(self.program, "release"))
-        return all(is_always_entered(image, parse_stub(each).name) for each in self.stubs)
+        stubs = list(map(parse_stub, self.stubs))
+        are_entered = all(is_always_entered(image, each.name) for each in stubs)
+        return are_entered and not may_have_outputs(image, stubs)
 
     def _load(self, build: Variant) -> Image:
         image = load_image(self.workspace.image_path(self.program, build))
@@ -236,6 +239,11 @@ class Launch:
         target.zeroed = lambda: replace(
             setup, image=self.of(with_zeroed_locals(self.program)).image, fill=0, executed=None
         )
+        if self.stubs:
+            from boardless.calls.stubs import may_have_outputs
+
+            stubs = list(map(parse_stub, self.stubs))
+            target.stubs_with_outputs = partial(may_have_outputs, self.image, stubs)
         target.is_known_to_be_long = bool(lesson and lesson.stated("TIME_LIMIT"))
         if folder := self.settings.coverage:
             doubt = f"{self.program.title} may have run more than this shows"

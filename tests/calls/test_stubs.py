@@ -4,7 +4,7 @@ import shlex
 import pytest
 from images import prebuilt, prebuilt_with_fpu
 
-from boardless import Bench, InputError, Unsupported
+from boardless import Bench, BoardlessError, InputError, Unsupported
 from boardless.devices.absence import Call, find_absences
 
 USB = """
@@ -39,6 +39,40 @@ def test_the_message_gives_the_stubs_that_get_past(tmp_path, top, last, wanted):
     assert flags[1::2] == wanted and set(flags[::2]) == {"--stub"}
     verdict = bench.using(stub=wanted).verify(elf, tmp_path / "out.txt")
     assert f"Stubbed, so not run: {', '.join(wanted)}." in str(verdict)
+
+
+TOUCHES = """#include <stdio.h>
+typedef struct { unsigned char count; int x[2]; } touches;
+volatile int last = 1;
+int touch_state(touches *state) { *state = (touches){0}; return 0; }
+int main(void)
+{
+    touches state, other[1] = {0};
+    touch_state(&state);
+    printf("%%d\\n", %s);
+}"""
+
+
+@pytest.mark.parametrize(
+    ("used", "status", "said"),
+    [
+        ("state.x[state.count]", 2, "(?s)touch_state may have left a variable unset.*index 254"),
+        ("other[0].x[2 * last]", 1, "index 2 is out of bounds"),
+    ],
+)
+def test_what_a_stub_leaves_unset_is_no_fault_of_the_firmware(bench, write_c, used, status, said):
+    with pytest.raises(BoardlessError, match=said) as caught:
+        bench.boot(firmware=write_c(TOUCHES % used), stubs=["touch_state"]).wait_for_line("0")
+    assert caught.value.exit_status == status
+
+
+@pytest.mark.parametrize("attribute", ["", "__attribute__((noinline))"])
+def test_a_variable_keeps_its_value_through_a_stub(bench, write_c, attribute):
+    source = f"""#include <stdio.h>
+    {attribute} void measure(int *value) {{ *value = 1; }}
+    int main(void) {{ int value = 42; measure(&value); printf("%d\\n", value); }}"""
+    with bench.boot(firmware=write_c(source), stubs=["measure"]) as chip:
+        chip.wait_for_line("42")
 
 
 def test_an_absent_touch_controller_is_a_display():

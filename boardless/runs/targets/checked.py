@@ -11,7 +11,9 @@ from functools import partial
 from boardless.diagnosis.ending import Ending
 from boardless.emulators.base import Boot, Output, Receiver
 from boardless.emulators.pool import Lease
+from boardless.image.image import Symbol
 from boardless.runs.targets.emulated import LONGEST_SLICE, EmulatedTarget
+from boardless.util.errors import NotModelled
 
 SHORTEST_SLICE = 1e-6  # virtual seconds
 USUAL_SLOWDOWN = 4
@@ -37,6 +39,7 @@ class CheckedTarget(EmulatedTarget):
         self.is_known_to_be_long = False
         self.on_giving_up: Callable[[str], None] = lambda reason: None
         self.zeroed: Callable[[], Boot] | None = None  # the same, with unset variables at 0
+        self.stubs_with_outputs: Callable[[], list[Symbol]] = list
         self._witness: _Witness | None = None
         self._given: list[Given] = []
         self._repeated = 0  # how much of that this boot has been given
@@ -70,6 +73,7 @@ class CheckedTarget(EmulatedTarget):
         elif ending.is_read_from_code:
             self.become_release()
         else:
+            self._refuse_if_left_unset_by_a_stub(ending)
             return ending
         return None
 
@@ -144,10 +148,27 @@ class CheckedTarget(EmulatedTarget):
         """It is, if a build that has no such fill meets it in the same place."""
         if self.is_steered or not self.zeroed:
             return super()._is_true_value(finding)
+        return finding.location in self._witness_so_far().places
+
+    def _refuse_if_left_unset_by_a_stub(self, ending: Ending) -> None:
+        """A fault that needs an unset variable is no proof, if a stubbed function would set one."""
+        if ending.kind != "fault" or not (stubs := self.stubs_with_outputs()):
+            return
+        with self.lease.in_use():
+            names = self.inspector.called_from_the_stack(stubs)
+        if names and not self._witness_so_far().has_stopped_at(ending.location):
+            raise NotModelled(
+                f"A stub writes nothing through a pointer, so {' or '.join(names)} may have left a "
+                f"variable unset. Initialise it, or stub the function that uses it.\n"
+                f"That may be the cause of what followed: {ending.text}"
+            )
+
+    def _witness_so_far(self) -> "_Witness":
+        assert self.zeroed
         if self._witness is None:
             self._witness = _Witness(self._new_lease, self.zeroed(), self._bulk, self._given)
         self._witness._run_quietly(self.elapsed() + LONGEST_SLICE, most_bytes=math.inf)
-        return finding.location in self._witness.places
+        return self._witness
 
     def _awaits_more(self, ending: Ending) -> bool:
         """Whether something that this boot has yet to be given may set it going again."""
@@ -189,6 +210,9 @@ class _Witness(CheckedTarget):
         super().__init__(lease, boot, boot, bulk)
         self._given = given
         self.places: set[str | None] = set()
+
+    def has_stopped_at(self, location: str | None) -> bool:
+        return bool(self._ending and self._ending.location == location)
 
     def _is_true_value(self, finding: Ending) -> bool:
         self.places.add(finding.location)
