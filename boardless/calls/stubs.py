@@ -44,8 +44,7 @@ def may_have_outputs(image: Image, stubs: Iterable[Stub]) -> list[Symbol]:
     found = []
     for function in (each for stub in stubs for each in find_entries(image, stub.name)):
         prototype = debug_info(image).prototype(function)
-        kinds = prototype.parameters.values() if prototype else ()
-        if any(isinstance(kind, types.Pointer) and not kind.is_to_const for kind in kinds):
+        if prototype and any(map(types.is_output, prototype.parameters.values())):
             found.append(function)
     return found
 

@@ -183,3 +183,7 @@ def shown(value: Any) -> str:
 
 
 BYTE = Integer("uint8_t", 1, is_signed=False)
+
+
+def is_output(kind: Type) -> bool:
+    return isinstance(kind, Pointer) and not kind.is_to_const

@@ -10,11 +10,11 @@ import numpy as np
 
 from boardless.calls.compounds import Struct, innermost
 from boardless.calls.signature import RESULT
-from boardless.calls.types import Pointer, Prototype
+from boardless.calls.types import Pointer, Prototype, is_output
 from boardless.checks.checker import NO_DIGIT, brief
 from boardless.checks.comparison import DigitProof, Target, Unchecked, compare
 from boardless.checks.functions.declared import declared_lengths
-from boardless.checks.functions.inputs import Inputs, Named, is_output
+from boardless.checks.functions.inputs import Inputs, Named
 from boardless.checks.verifying.numbers import Tolerance
 from boardless.data.references import Reference
 from boardless.data.sensitivity import Measurable, Sensitivity

@@ -9,7 +9,7 @@ import numpy as np
 
 from boardless.calls import types
 from boardless.calls.compounds import Array, Struct, innermost
-from boardless.calls.types import Pointer, Prototype, Type
+from boardless.calls.types import Pointer, Prototype, Type, is_output
 from boardless.checks.checker import random_array
 from boardless.data.inputs import Row
 from boardless.data.references import Reference
@@ -19,10 +19,6 @@ from boardless.values import Request
 LENGTH = re.compile(r"(?i)n|(\w*_)?(len|length|size|count)|n(um)?_?(\w*s)|blocksize|num")
 LONGEST_RANDOM, LARGEST_RANDOM = 32, 1000  # an array's length; an integer of 32 or 64 bits
 Named = dict[str, Any]
-
-
-def is_output(kind: Type) -> bool:
-    return isinstance(kind, Pointer) and not kind.is_to_const
 
 
 class Inputs:
