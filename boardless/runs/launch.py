@@ -19,7 +19,7 @@ from boardless.image import symbols
 from boardless.image.image import Image, load_image
 from boardless.project.project import Project
 from boardless.project.settings import Settings, has_spare_memory
-from boardless.project.stubs import parse_stub, stub_texts
+from boardless.project.stubs import Stub, parse_stub, stub_texts
 from boardless.project.suppressions import Suppressions
 from boardless.runs import executed
 from boardless.runs.builds import fits_compactly, with_heap_of
@@ -134,15 +134,15 @@ class Launch:
         return self._load("release")
 
     @property
-    def stubs(self) -> tuple[str, ...]:
+    def stubs(self) -> tuple[Stub, ...]:
         """Those in boardless.toml are for the project's own firmware, and not for a lesson."""
         stated = [] if self.program.lesson or self.settings.port else self.project.stubs
-        return stub_texts([*stated, *self.settings.stub])
+        return tuple(map(parse_stub, stub_texts([*stated, *self.settings.stub])))
 
     @property
     def stub_notes(self) -> list[str]:
         """For a verdict or a failure, which says nothing of the code that was left out."""
-        return [f"Stubbed, so not run: {', '.join(self.stubs)}."] if self.stubs else []
+        return [f"Stubbed, so not run: {', '.join(map(str, self.stubs))}."] if self.stubs else []
 
     def with_stubs_entered(self) -> "Launch":
         """A build in which every call of a stubbed function goes to the stub."""
@@ -157,9 +157,8 @@ class Launch:
         from boardless.calls.stubs import is_always_entered, may_have_outputs
 
         image = load_image(self.workspace.image_path(self.program, "release"))
-        stubs = list(map(parse_stub, self.stubs))
-        are_entered = all(is_always_entered(image, each.name) for each in stubs)
-        return are_entered and not may_have_outputs(image, stubs)
+        are_entered = all(is_always_entered(image, each.name) for each in self.stubs)
+        return are_entered and not may_have_outputs(image, self.stubs)
 
     def _load(self, build: Variant) -> Image:
         image = load_image(self.workspace.image_path(self.program, build))
@@ -169,7 +168,7 @@ class Launch:
             return image
         from boardless.calls.stubs import with_stubs
 
-        return with_stubs(image, map(parse_stub, self.stubs))
+        return with_stubs(image, self.stubs)
 
     @property
     def _board_with_room(self) -> Board:
@@ -210,7 +209,7 @@ class Launch:
                 return None
             doubt = "has no check build here, so its release build was measured."
             executed.note_doubt(folder, f"{self.program.title} {doubt}")
-        stubs = [parse_stub(each).name for each in self.stubs]
+        stubs = [each.name for each in self.stubs]
         return executed.file_for_boot(folder, self.image, stubs)
 
     def start(self) -> Target:
@@ -242,8 +241,7 @@ class Launch:
         if self.stubs:
             from boardless.calls.stubs import may_have_outputs
 
-            stubs = list(map(parse_stub, self.stubs))
-            target.stubs_with_outputs = partial(may_have_outputs, self.image, stubs)
+            target.stubs_with_outputs = partial(may_have_outputs, self.image, self.stubs)
         target.is_known_to_be_long = bool(lesson and lesson.stated("TIME_LIMIT"))
         if folder := self.settings.coverage:
             doubt = f"{self.program.title} may have run more than this shows"
