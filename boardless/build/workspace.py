@@ -89,7 +89,7 @@ class Workspace:
         if not programs:
             raise InputError(
                 f"{self.project.root} has no firmware/lessons/, and no sources or image in "
-                f"{SETTINGS_FILE}. Give --firmware, or start a project with `boardless init`."
+                f"{SETTINGS_FILE}. Give --firmware, or start a project with `boardless init .`."
             )
         return programs
 

@@ -194,6 +194,13 @@ def test_shards_merge_into_one_report_and_none_may_be_missing(cli, project):
     assert "prediction[2] is wrong" in (project / "build/reports/summary.md").read_text()
 
 
+def test_a_folder_with_no_project_is_told_a_command_that_starts_one(cli, tmp_path):
+    refused = cli("build", cwd=tmp_path)
+    advice = re.search(r"`boardless (init.*)`", refused.output)[1]
+    assert (refused.returncode, cli(*advice.split(), cwd=tmp_path).returncode) == (2, 0)
+    assert cli("build", cwd=tmp_path).returncode == 0
+
+
 def test_a_shard_with_no_suites_passes(cli, tmp_path):
     cli("init", tmp_path)
     for shard in ("1/2", "2/2"):
