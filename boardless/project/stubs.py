@@ -33,9 +33,13 @@ def parse_stub(text: str) -> Stub:
     return Stub(name, value)
 
 
-def stub_texts(given: Stubs) -> tuple[str, ...]:
+def parse_stubs(given: Stubs) -> tuple[Stub, ...]:
     """From a text, a list of them, or values by name or address. The last for a name counts."""
     if isinstance(given, Mapping):
         given = [str(Stub(k if isinstance(k, str) else hex(k), v)) for k, v in given.items()]
     stubs = map(parse_stub, [given] if isinstance(given, str) else given)
-    return tuple(map(str, {stub.name: stub for stub in stubs}.values()))
+    return tuple({stub.name: stub for stub in stubs}.values())
+
+
+def stub_texts(given: Stubs) -> tuple[str, ...]:
+    return tuple(map(str, parse_stubs(given)))

@@ -19,7 +19,7 @@ from boardless.image import symbols
 from boardless.image.image import Image, load_image
 from boardless.project.project import Project
 from boardless.project.settings import Settings, has_spare_memory
-from boardless.project.stubs import Stub, parse_stub, stub_texts
+from boardless.project.stubs import Stub, parse_stubs
 from boardless.project.suppressions import Suppressions
 from boardless.runs import executed
 from boardless.runs.builds import fits_compactly, with_heap_of
@@ -137,7 +137,7 @@ class Launch:
     def stubs(self) -> tuple[Stub, ...]:
         """Those in boardless.toml are for the project's own firmware, and not for a lesson."""
         stated = [] if self.program.lesson or self.settings.port else self.project.stubs
-        return tuple(map(parse_stub, stub_texts([*stated, *self.settings.stub])))
+        return parse_stubs([*stated, *self.settings.stub])
 
     @property
     def stub_notes(self) -> list[str]:
